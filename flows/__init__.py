@@ -1,0 +1,1 @@
+"""Wires the other packages together: Prefect flows, settings and the command line."""

@@ -1,0 +1,33 @@
+"""What a report prints, with the evidence for it. Judging it is the job of `transforms`."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One printed figure. A report may print the same figure several times, and disagree with itself."""
+
+    indicator: str
+    kind: Literal["count", "change"]
+    value: float  # a count, or a signed week-on-week percentage
+    precision: float  # the last printed digit's worth: 1 for 4988, 1000 for 57.8万, 0.1 for 12.3%
+    witness: Literal["prose", "panel"]
+    page: int  # from 1; HTML and text have one page
+    text: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One weekly report. A period printed without a year takes the year nearest to the title's issue."""
+
+    year: int
+    issue: int
+    period_start: date | None
+    period_end: date | None
+    rating: str | None
+    rating_page: int | None
+    rating_text: str | None
+    facts: tuple[Fact, ...]
+    simulated: bool  # the report carries the sample site's notice

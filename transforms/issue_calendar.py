@@ -1,0 +1,31 @@
+"""CNCERT's issue calendar: issue 1 is the Monday-to-Sunday week that holds 1 January (not the ISO week)."""
+
+from datetime import date, timedelta
+
+from transforms import InputError
+
+WEEK = timedelta(weeks=1)
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
+def sunday_of(day: date) -> date:
+    return monday_of(day) + timedelta(days=6)
+
+
+def issue_of(day: date) -> tuple[int, int]:
+    """The year and issue of the week that holds `day`. A week belongs to its Sunday's year."""
+    year = sunday_of(day).year
+    return year, (monday_of(day) - monday_of(date(year, 1, 1))) // WEEK + 1
+
+
+def issues_in(year: int) -> int:
+    return issue_of(monday_of(date(year + 1, 1, 1)) - WEEK)[1]
+
+
+def week_start_of(year: int, issue: int) -> date:
+    if not 1 <= issue <= issues_in(year):
+        raise InputError(f"{year} has issues 1 to {issues_in(year)}, and no issue {issue}")
+    return monday_of(date(year, 1, 1)) + (issue - 1) * WEEK
