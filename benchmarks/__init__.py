@@ -1,0 +1,1 @@
+"""Benchmarks that set sitcast beside its peers in one run."""
