@@ -1,0 +1,1 @@
+"""The MAML-BiGRU paper's eight models and its experiment."""
