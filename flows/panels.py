@@ -1,0 +1,32 @@
+"""Turns counts into the arrays that models take."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from models.interface import IndexHistory, Panel
+from transforms.chains import chain_levels
+from transforms.index import compute_index
+from transforms.levels import LEVELS, LOWER_BOUNDS
+from transforms.peaks import project_index
+from transforms.weekly import weekly_levels
+
+
+def panel_of(counts: pd.DataFrame, weights: Mapping[str, float] | None = None) -> Panel:
+    """Every series of `counts` (week_start, indicator, value, and perhaps change_pct and status), with the
+    index of `weights` where they are given."""
+    defaults = {"change_pct": float("nan"), "status": "imported"}
+    counts = counts.assign(**{name: value for name, value in defaults.items() if name not in counts})
+    weekly = weekly_levels(counts, chain_levels(counts))
+    history = None
+    if weights:
+        index = compute_index(weekly, weights)
+        history = IndexHistory(
+            values=index.situation.sa.to_numpy(),
+            breaks=index.situation.is_break.to_numpy(),
+            basket=index.basket.reindex(list(weekly.names), fill_value=0.0).to_numpy(),
+            levels=LEVELS,
+            level_bounds=LOWER_BOUNDS,
+            project=project_index,
+        )
+    return Panel(weekly.weeks.to_numpy().astype("datetime64[D]"), weekly.names, *weekly.comparable(), history)

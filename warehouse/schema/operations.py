@@ -1,0 +1,44 @@
+"""What this home is, and what has happened in it."""
+
+from warehouse.schema.declare import INDICATOR, RUN_ID, WEEK_START, table
+
+HOME = table(
+    "home",
+    "One row that says what this file holds.",
+    format_version=("INTEGER NOT NULL", "The version of this file's schema."),
+    origin=("VARCHAR", "`cncert`, `sample` (SIMULATED figures) or `imported`; null until data arrives."),
+    index_name=("VARCHAR", "The name of the home's one index."),
+)
+
+INDEX_WEIGHTS = table(
+    "index_weights",
+    "The indicators of the index and their weights.",
+    indicator=INDICATOR,
+    weight=("DOUBLE NOT NULL", "The indicator's weight when the basket is whole."),
+)
+
+RUNS = table(
+    "runs",
+    "Every run of a command that writes, with its outcome and the versions that it used.",
+    run_id=("VARCHAR NOT NULL", "The id of the Prefect flow run."),
+    command=("VARCHAR NOT NULL", "The command, such as `run` or `backfill`."),
+    started_at=("TIMESTAMP NOT NULL", "When it started, in UTC."),
+    finished_at=("TIMESTAMP", "When it ended, in UTC; null if it was killed."),
+    outcome=("VARCHAR NOT NULL", "`new_data`, `nothing_new`, `overdue`, `failed`, `done` or `running`."),
+    message=("VARCHAR", "What it found, or why it failed."),
+    versions=("VARCHAR NOT NULL", "The versions of sitcast, its reader and its main libraries, as JSON."),
+)
+
+ALERTS = table(
+    "alerts",
+    "Things worth announcing. Each is raised once, with or without a webhook.",
+    alert_id=("VARCHAR NOT NULL", "A stable key; the same event always has the same one."),
+    kind=("VARCHAR NOT NULL", "`high_index`, `outside_band`, `overdue` or `failure`."),
+    week_start=("DATE", WEEK_START[1]),
+    message=("VARCHAR NOT NULL", "The text of the announcement."),
+    raised_at=("TIMESTAMP NOT NULL", "When it was raised, in UTC."),
+    delivery=("VARCHAR NOT NULL", "`no_webhook`, `pending`, `sending` (its run was killed) or `sent`."),
+    run_id=RUN_ID,
+)
+
+RELATIONS = (HOME, INDEX_WEIGHTS, RUNS, ALERTS)
