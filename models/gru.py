@@ -107,7 +107,7 @@ def _cell(from_input: Tensor, from_state: Tensor, state: Tensor | None) -> Tenso
     """The next state. A state of None is zero."""
     input_reset, input_update, input_new = from_input.chunk(3, dim=-1)
     state_reset, state_update, state_new = from_state.chunk(3, dim=-1)
-    reset = torch.sigmoid(input_reset + state_reset)
-    update = torch.sigmoid(input_update + state_update)
-    new = torch.tanh(input_new + reset * state_new)
-    return new - update * new if state is None else new + update * (state - new)
+    reset = (input_reset + state_reset).sigmoid_()
+    update = (input_update + state_update).sigmoid_()
+    new = (reset * state_new).add_(input_new).tanh_()
+    return new - update * new if state is None else (update * (state - new)).add_(new)

@@ -21,11 +21,11 @@ class LinearMap(Protocol):
 
 def linear(inputs: Tensor, weight: Tensor | LinearMap, bias: Tensor | None = None) -> Tensor:
     """[task, ..., in] -> [task, ..., out]."""
-    rows = inputs.reshape(len(inputs), -1, inputs.shape[-1])
-    outputs = rows @ weight.mT if isinstance(weight, Tensor) else weight(rows)
-    if bias is not None:
-        outputs = outputs + bias.unsqueeze(-2)
-    return outputs.view(*inputs.shape[:-1], -1)
+    if inputs.dim() != 3:
+        rows = inputs.reshape(len(inputs), -1, inputs.shape[-1])
+        return linear(rows, weight, bias).view(*inputs.shape[:-1], -1)
+    outputs = inputs @ weight.mT if isinstance(weight, Tensor) else weight(inputs)
+    return outputs if bias is None else outputs.add_(bias.unsqueeze(-2))
 
 
 def dense(params: Params, name: str, inputs: Tensor) -> Tensor:

@@ -94,7 +94,7 @@ class _Factored:
     def __call__(self, inputs: Tensor) -> Tensor:
         outputs = inputs @ self.shared.mT
         for rows, slopes, size in self.steps:
-            outputs = torch.baddbmm(outputs, (inputs @ rows.mT) * -size, slopes)
+            outputs.baddbmm_(inputs.bmm(rows.mT) * -size, slopes)
         if outputs.requires_grad:
             self.inputs.append(inputs)
             self.outputs.append(outputs)
@@ -113,4 +113,8 @@ def _step(value: Tensor | _Factored, slopes: list[Tensor], size: float | Tensor)
         return value - size * slopes[0]
     if not slopes:  # the network never used it
         return value
-    return _Factored(value.shared, [*value.steps, (torch.cat(value.inputs, 1), torch.cat(slopes, 1), size)])
+    return _Factored(value.shared, [*value.steps, (_joined(value.inputs), _joined(slopes), size)])
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]  # `cat` would copy even one

@@ -73,8 +73,8 @@ def split_source(name: str, source: Panel, width: int = WINDOW_WEEKS) -> Split:
     years = sorted({task.year for series in targets.values() for task in full_tasks(series, width)})
     if len(years) < 2:
         raise TooLittleHistory(
-            f"{name} needs two years before the current one, each with at least {MIN_PAIRS_A_YEAR} known weeks "
-            f"that follow {width} known weeks of {'the index' if source.index else 'a series'}; "
+            f"{name} needs two years before the current one, each with at least {MIN_PAIRS_A_YEAR} known "
+            f"weeks that follow {width} known weeks of {'the index' if source.index else 'a series'}; "
             f"there {'is one' if years else 'are none'}."
         )
     scaled = [_scale(series, source, years[-1]).apply(series) for series in targets.values()]

@@ -26,7 +26,7 @@ TASKS_PER_STEP = 8
 
 @dataclass(frozen=True)
 class Schedule:
-    """Training stops after `steps`, or once `patience` checks in a row have found no lower validation loss."""
+    """Training stops after `steps`, or once `patience` checks in a row find no lower validation loss."""
 
     steps: int
     check_every: int
@@ -71,7 +71,7 @@ class Learner:
         }
         schedule = META_SCHEDULE if self.adapts else POOLED_SCHEDULE
         steps, optimiser = self.steps or schedule.steps, new_optimiser(params)
-        losses = (self._meta_losses if self.adapts else self._pooled_losses)(params, training, generator)
+        losses = (self.meta_losses if self.adapts else self._pooled_losses)(params, training, generator)
         best, best_loss, best_step = {}, np.inf, 0
         for step in range(1, steps + 1):
             descend(optimiser, next(losses))
@@ -105,7 +105,7 @@ class Learner:
         factored = {name for name, value in params.items() if value.dim() == 2 and min(value.shape) > 1}
         return Maml(squared_errors, dict.fromkeys(params, INNER_RATE), factored=factored)
 
-    def _meta_losses(self, params: Params, tasks: Sequence[Task], generator: Generator) -> Iterator[Tensor]:
+    def meta_losses(self, params: Params, tasks: Sequence[Task], generator: Generator) -> Iterator[Tensor]:
         maml = self.maml(params, generator)
         while True:
             chosen = [tasks[task] for task in _sample(len(tasks), TASKS_PER_STEP, generator)]
