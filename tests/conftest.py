@@ -1,8 +1,19 @@
 import os
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from functools import partial
+from io import StringIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
+
+from flows import cli
+from flows.home import Home
+from flows.orchestration import prefect_server
+
+PREFECT_STACK = pytest.StashKey()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -15,3 +26,58 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("set SITCAST_SHARED to the folder of reference data")
     return folder
+
+
+def pytest_configure(config):
+    for name in [name for name in os.environ if name.startswith(("PREFECT_", "SITCAST_"))]:
+        if name != "SITCAST_SHARED":
+            del os.environ[name]
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    folder = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+    # No test may fall back on the user's home, or on CNCERT's site.
+    os.environ.update(SITCAST_HOME=str(folder / "unused"), SITCAST_SITE="http://127.0.0.1:9")
+    config.stash[PREFECT_STACK] = stack, folder
+
+
+def pytest_collection_finish(session):
+    if any("prefect_api" in getattr(item, "fixturenames", ()) for item in session.items):
+        stack, folder = session.config.stash[PREFECT_STACK]
+        stack.enter_context(prefect_server(Home(folder)))
+
+
+@pytest.fixture(scope="session")
+def prefect_api():
+    """A real Prefect server on loopback. Test modules import flows inside their tests, once it is named."""
+    return os.environ["PREFECT_API_URL"]
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture(scope="session")
+def sitcast_in(prefect_api):
+    """Runs a command in this process, in the given home."""
+
+    def run(home, *arguments):
+        out, err = StringIO(), StringIO()
+        with redirect_stdout(out), redirect_stderr(err):
+            code = cli.run([*map(str, arguments), "--home", str(home)])
+        return Result(code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture
+def sitcast(sitcast_in, home):
+    """`sitcast("import", path)` runs that command in the test's `home`."""
+    return partial(sitcast_in, home.folder)

@@ -5,6 +5,8 @@ from datetime import date, timedelta
 from transforms import InputError
 
 WEEK = timedelta(weeks=1)
+FIRST_YEAR = 2013
+LAST_PAPER_YEAR = 2022  # the MAML-BiGRU paper used 2013 to 2022
 
 
 def monday_of(day: date) -> date:

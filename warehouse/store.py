@@ -40,9 +40,19 @@ class Store:
                 "or name another home with --home."
             )
         with self._connect(path, read_only=True) as database:
-            if self._format_version(database) < FORMAT_VERSION:
-                raise WarehouseError(f"{self.home} is in an older format. `sitcast forecast` upgrades it.")
-            yield database
+            if self._format_version(database) == FORMAT_VERSION:
+                yield database
+                return
+        from tempfile import TemporaryDirectory
+
+        # A reader holds no lock, so it upgrades a copy and leaves the file to the next run.
+        with TemporaryDirectory() as folder:
+            copy = Store(Path(folder))
+            shutil.copyfile(path, copy.published)
+            with copy.writing():
+                pass
+            with copy.reading() as database:
+                yield database
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
@@ -99,7 +109,7 @@ def replace_durably(finished: Path, target: Path) -> None:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `target` if the block ends well."""
-    partial = target.with_name(f".{target.name}.partial")
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         yield partial
         replace_durably(partial, target)

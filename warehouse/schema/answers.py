@@ -124,7 +124,8 @@ LEVEL_OUTLOOK = view(
            sum(value * CAST(list_position({list(LEVELS)}, output_type_id)
                             > list_position({list(LEVELS)}, s.level) AS INTEGER)) AS chance_worse
     FROM ({NEWEST_ROWS}) JOIN situation s ON s.week_start = reference_date - 6
-    WHERE output_type = 'pmf' GROUP BY ALL ORDER BY model_id <> 'default', model_id, horizon
+    WHERE output_type = 'pmf' GROUP BY model_id, reference_date, horizon, target_end_date, s.level
+    ORDER BY model_id <> 'default', model_id, horizon
     """,
     FORECAST_VERSIONS,
     current_level="The level of the reference week.",
@@ -189,12 +190,18 @@ BROKEN_CHAINS = view(
     "broken_chains",
     "Which lines in the corrections file would mend a chain of percentages?",
     """
-    WITH known AS (SELECT week_start, indicator FROM counts WHERE coalesce(value, chained_level) IS NOT NULL)
-    SELECT c.indicator, max(k.week_start) + 7 AS first_missing, c.chain_start - 7 AS last_missing
-    FROM chains c JOIN known k ON k.indicator = c.indicator AND k.week_start < c.chain_start
-    WHERE c.week_start = c.chain_start AND c.chain_base = 'arbitrary'
-      AND c.indicator IN (SELECT indicator FROM index_weights)
-    GROUP BY c.indicator, c.chain_start HAVING first_missing <= last_missing ORDER BY last_missing DESC, 1
+    WITH known AS (
+        SELECT indicator, week_start, chain_base,
+               lead(week_start) OVER w AS next_week, lead(chain_base) OVER w AS next_base
+        FROM counts SEMI JOIN index_weights USING (indicator) WHERE coalesce(value, chained_level) IS NOT NULL
+        WINDOW w AS (PARTITION BY indicator ORDER BY week_start)
+    )
+    SELECT indicator, week_start + 7 AS first_missing,
+           coalesce(next_week - 7, (SELECT max(week_start) FROM counts)) AS last_missing
+    FROM known
+    WHERE first_missing <= last_missing
+      AND (next_base = 'arbitrary' OR (next_week IS NULL AND chain_base IS NOT NULL AND last_missing < week_start + 28))
+    ORDER BY last_missing DESC, indicator
     """,
     CHAINS,
     first_missing="The Monday of the first week that lacks a count or a percentage.",

@@ -1,0 +1,34 @@
+"""The backfill flow: past years from the site, or saved reports from a folder."""
+
+from pathlib import Path
+
+from prefect import flow
+
+from flows.home import Home
+from flows.runs import Run, recorded_run
+from flows.stages.collecting import download, read_archive, take_folder
+from flows.stages.forecasting import update_forecasts
+from flows.stages.indexing import update_index
+from transforms.issue_calendar import FIRST_YEAR, LAST_PAPER_YEAR
+
+
+@flow(name="sitcast-backfill", persist_result=False)
+def backfill(
+    home: Path | None = None,
+    site: str | None = None,
+    first_year: int = FIRST_YEAR,
+    last_year: int = LAST_PAPER_YEAR,
+    folder: Path | None = None,
+    forecast: bool = True,
+) -> Run:
+    """Fetches those years, or takes every report under `folder`; then checks, indexes and forecasts."""
+    with recorded_run(Home(home), "backfill") as run:
+        if folder:
+            read_archive(run, take_folder(run, folder))
+        else:
+            download(run, site or run.settings.site, first_year, last_year, thorough=True)
+            read_archive(run)
+        update_index(run)
+        if forecast:
+            update_forecasts(run)
+    return run

@@ -1,0 +1,14 @@
+"""The time, in one place so that a replay can set it."""
+
+from datetime import UTC, date, datetime, timedelta
+
+CHINA_OFFSET = timedelta(hours=8)
+
+
+def now() -> datetime:
+    """UTC, without a zone, as the warehouse keeps it."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def china_today() -> date:
+    return (now() + CHINA_OFFSET).date()

@@ -1,0 +1,43 @@
+"""One home has one origin and one index, so that simulated figures never mix with real ones."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from flows import FlowError
+from flows.home import Home
+from transforms.indicators import CNCERT_INDEX_NAME, CNCERT_WEIGHTS
+from warehouse.database import Database
+
+ORIGINS = {"cncert": "CNCERT's reports", "sample": "simulated sample reports", "imported": "imported figures"}
+
+
+def check_origin(database: Database, origin: str) -> None:
+    if (held := database.value("SELECT origin FROM home")) not in (None, origin):
+        hint = " To mend single counts, use corrections.csv in the home." if origin == "imported" else ""
+        raise FlowError(
+            f"This home holds {ORIGINS[held]}, and cannot take {ORIGINS[origin]}. "
+            f"Name another home with --home.{hint}"
+        )
+
+
+def claim_for_reports(home: Home, simulated: bool) -> None:
+    origin = "sample" if simulated else "cncert"
+    with home.store.writing() as database:
+        check_origin(database, origin)
+        database.execute("UPDATE home SET origin = ?", origin)
+        set_index(database, CNCERT_INDEX_NAME, CNCERT_WEIGHTS)
+
+
+def index_weights(database: Database) -> dict[str, float]:
+    return {row["indicator"]: row["weight"] for row in database.rows("FROM index_weights ORDER BY rowid")}
+
+
+def set_index(database: Database, name: str, weights: Mapping[str, float]) -> None:
+    if (held := index_weights(database)) and held != weights:
+        raise FlowError(
+            f"This home's index is “{database.value('SELECT index_name FROM home')}”, which has other weights. "
+            "Its forecasts and scores belong to it, so name another home with --home."
+        )
+    database.execute("UPDATE home SET index_name = ?", name)
+    database.replace("index_weights", pd.DataFrame(weights.items(), columns=["indicator", "weight"]))
