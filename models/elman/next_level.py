@@ -1,0 +1,55 @@
+"""The chances of each level after every value of a sequence, each from the values up to it alone."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from models.elman import network
+from models.interface import Floats
+
+FIRST_TRAINING = 12  # values
+MIN_ERRORS = 8
+MIN_HISTORY = FIRST_TRAINING + MIN_ERRORS
+GROWTH = 1.5  # a new network is trained whenever the history has grown by this factor
+TRAINING_RUNS = 500  # the latest
+RECENT_ERRORS = 200
+_BLOCK = 5000  # rows whose outcomes are held in memory at once
+
+
+def next_level_chances(
+    values: Floats, lower_bounds: Sequence[float], *, double_feedback: bool = True, device: str = "cpu"
+) -> Floats:
+    """[value, level]; NaN until there is history enough.
+
+    The outcomes after a value are its prediction plus each of the latest errors, all made on unseen values.
+    """
+    chances = np.full((len(values), len(lower_bounds)), np.nan)
+    if len(values) < MIN_HISTORY:
+        return chances
+    predictions = _next_values(values, double_feedback, device)
+    errors = np.r_[np.full(RECENT_ERRORS, np.nan), values[1:] - predictions[:-1]]
+    recent = sliding_window_view(errors, RECENT_ERRORS)
+    for start in range(MIN_HISTORY - 1, len(values), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        outcomes = predictions[rows, None] + recent[rows]
+        at_least = [(outcomes >= bound).sum(axis=1) for bound in (-np.inf, *lower_bounds[1:], np.inf)]
+        # One more outcome, shared among the levels, keeps an unseen level from being called impossible.
+        counts = 1 / len(lower_bounds) - np.diff(at_least, axis=0).T
+        chances[rows] = counts / counts.sum(axis=1, keepdims=True)
+    return chances
+
+
+def _next_values(values: Floats, double_feedback: bool, device: str) -> Floats:
+    lengths = [FIRST_TRAINING]
+    while (longer := int(lengths[-1] * GROWTH)) <= len(values):
+        lengths.append(longer)
+    sets = [sliding_window_view(values[:length], network.WINDOW + 1)[-TRAINING_RUNS:] for length in lengths]
+    weights = network.train(sets, range(len(sets)), double_feedback=double_feedback, device=device)
+    predictions = np.full(len(values), np.nan)
+    for number, (first, end) in enumerate(pairwise([*lengths, len(values) + 1])):
+        windows = sliding_window_view(values[first - network.WINDOW : end - 1], network.WINDOW)
+        own = {name: array[number : number + 1] for name, array in weights.items()}
+        predictions[first - 1 : end - 1] = network.predict(own, windows, double_feedback)
+    return predictions
