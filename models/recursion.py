@@ -18,7 +18,7 @@ from models.windows import WINDOW_WEEKS, Series, Task
 MIN_PAIRS_A_YEAR = 16
 MIN_ERRORS = 8
 ERROR_WEEKS = 104
-REFRESH_WEEKS = 16  # past errors come from a predictor renewed this often; the paper's query set is as long
+REFRESH_WEEKS = 52  # how often the predictor behind past errors adapts; every 16 weeks scored no better
 MIN_HALF_RANGE = 0.05  # keeps a flat series' first change from being scaled beyond all bounds
 YEAR_WEEKS = 52
 

@@ -1,7 +1,7 @@
 """How the paper's models learn: MAML over years for maml-bigru, and pooled batches for its rivals."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -88,7 +88,8 @@ class Learner:
         """The network, on the CPU, after the inner step on `support` if it is one that adapts."""
         params: Params = {name: torch.from_numpy(array) for name, array in weights.items()}
         if self.adapts and len(support.labels):
-            params = self.maml(params).adapt(params, examples([support]))
+            # For one task and many windows, a plain copy of the weights is quicker than factors.
+            params = replace(self.maml(params), factored=()).adapt(params, examples([support]))
 
         def predict(windows: Floats) -> Floats:
             return self.network(params, torch.tensor(windows, dtype=torch.float32)[None])[0].double().numpy()
