@@ -12,8 +12,9 @@ from models.interface import Floats
 FIRST_TRAINING = 12  # values
 MIN_ERRORS = 8
 MIN_HISTORY = FIRST_TRAINING + MIN_ERRORS
-GROWTH = 1.5  # a new network is trained whenever the history has grown by this factor
-TRAINING_RUNS = 500  # the latest
+TRAINING_RUNS = 400  # the latest
+# Learnt beside the history, so that at a value it has never seen the network expects more of the same.
+STEADY_RUNS = np.linspace(0, 1, 9)[:, None].repeat(network.WINDOW + 1, axis=1)
 RECENT_ERRORS = 200
 _BLOCK = 5000  # rows whose outcomes are held in memory at once
 
@@ -42,10 +43,9 @@ def next_level_chances(
 
 
 def _next_values(values: Floats, double_feedback: bool, device: str) -> Floats:
-    lengths = [FIRST_TRAINING]
-    while (longer := int(lengths[-1] * GROWTH)) <= len(values):
-        lengths.append(longer)
-    sets = [sliding_window_view(values[:length], network.WINDOW + 1)[-TRAINING_RUNS:] for length in lengths]
+    lengths = _training_lengths(len(values))
+    runs = sliding_window_view(values, network.WINDOW + 1)
+    sets = [np.r_[STEADY_RUNS, runs[: length - network.WINDOW][-TRAINING_RUNS:]] for length in lengths]
     weights = network.train(sets, range(len(sets)), double_feedback=double_feedback, device=device)
     predictions = np.full(len(values), np.nan)
     for number, (first, end) in enumerate(pairwise([*lengths, len(values) + 1])):
@@ -53,3 +53,11 @@ def _next_values(values: Floats, double_feedback: bool, device: str) -> Floats:
         own = {name: array[number : number + 1] for name, array in weights.items()}
         predictions[first - 1 : end - 1] = network.predict(own, windows, double_feedback)
     return predictions
+
+
+def _training_lengths(total: int) -> list[int]:
+    """A new network is trained when history has grown by a quarter and, once it is long, when it doubles."""
+    lengths = [FIRST_TRAINING]
+    while (longer := int(lengths[-1] * (1.25 if lengths[-1] < 1000 else 2))) <= total:
+        lengths.append(longer)
+    return lengths

@@ -40,6 +40,11 @@ def read_times(table: Table, column: int, *, utc: bool = False) -> pd.Series:
     return pd.Series(pd.DatetimeIndex(naive).as_unit("us")[codes], index=table.cells.index)
 
 
+def is_serial_date(text: str) -> bool:
+    """Whether it may be a spreadsheet's count of days, from 1954 to 2119."""
+    return bool(re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text))
+
+
 def _readings_at(table: Table, row: int, column: int, text: str) -> Readings:
     text = _WEEKDAY.sub("", plain(text[:100])).lstrip("'")
     try:
@@ -65,7 +70,9 @@ def _is_a_week(starts: Readings, rest: str) -> bool:
 def _readings(text: str) -> Readings:
     if match := _NUMERIC.fullmatch(text) or _COMPACT.fullmatch(text):
         return _in_each_order(match)
-    if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
+    if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", text):  # Unix time, in seconds or milliseconds
+        return {"": datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)}
+    if is_serial_date(text):
         return {"": SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))}
     if match := _ISSUE.fullmatch(text):
         return {"": datetime.fromisoformat(str(week_start_of(int(match[1]), int(match[2]))))}

@@ -36,8 +36,10 @@ def is_number(text: str) -> bool:
     return bool((match := _NUMBER.fullmatch(plain(text))) and _marks_of(match["digits"]))
 
 
-def read_numbers(table: Table, columns: Iterable[int], counts: Iterable[int] = ()) -> pd.DataFrame:
-    """The columns as floats in their headings' units, NaN where blank. A percentage of 12.3% is 12.3.
+def read_numbers(
+    table: Table, columns: Iterable[int], counts: Iterable[int] = (), percent_as_share: bool = False
+) -> pd.DataFrame:
+    """The columns as floats in their headings' units, NaN where blank. 12.3% is 12.3, or as a share 0.123.
 
     In the columns that hold `counts`, 1.234 is as likely to mean 1234 as a fraction, in any file.
     """
@@ -45,13 +47,19 @@ def read_numbers(table: Table, columns: Iterable[int], counts: Iterable[int] = (
     quick = {column: _plain_floats(table, column, column in counts) for column in columns}
     slow = [column for column, values in quick.items() if values is None]
     mark = _decimal_mark(table, list(quick)) if slow else None
-    return pd.DataFrame(
+    numbers = pd.DataFrame(
         {
             column: _spelt_floats(table, column, mark, column in counts) if values is None else values
             for column, values in quick.items()
         },
         index=table.cells.index,
     )
+    for column in quick if percent_as_share else ():
+        if table.headings[column].percent:
+            numbers[column] /= 100
+        elif column in slow:
+            numbers.loc[table.cells[column].str.contains("[%％]"), column] /= 100
+    return numbers
 
 
 def _plain_floats(table: Table, column: int, is_count: bool) -> np.ndarray | None:

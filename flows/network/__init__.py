@@ -1,0 +1,1 @@
+"""The steps of `sitcast assess`, as plain functions."""
