@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+# On every page and report of the sample site. It is how simulated figures are kept out of a real home.
+SIMULATED_MARK = "sitcast模拟数据"
+
 
 @dataclass(frozen=True)
 class Fact:

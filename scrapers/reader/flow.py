@@ -1,0 +1,124 @@
+"""Threading lines into running text: round charts, past footnotes, and on to the next column or page."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from scrapers.reader.layout import BREAK, GAP, Line
+
+_PUNCTUATED = re.compile(r"[。;]|[^\dA-Z],|,(?!\d)")
+_FOOTNOTE = re.compile(r"[\[(]?(?:注\d*[:.]|\d\d?[\]).、]?(?![\d.,万个台家次起件%]))")
+_LOOK_BACK = 80  # how many blocks of chart labels may come between two lines of a sentence
+
+
+@dataclass
+class Flow:
+    """The running text without spaces, and where each of its lines starts."""
+
+    text: str = ""
+    starts: list[int] = field(default_factory=list)
+    pages: list[int] = field(default_factory=list)
+
+    def page_at(self, offset: int) -> int:
+        return self.pages[max(bisect_right(self.starts, offset) - 1, 0)]
+
+    def line_breaks_in(self, first: int, last: int) -> bool:
+        """Whether a line starts, or the text ends, at some offset from `first` to `last`."""
+        return last >= len(self.text) or bisect_right(self.starts, last) > bisect_right(
+            self.starts, first - 1
+        )
+
+
+def thread(lines: list[Line]) -> Flow:
+    flow, parts, length = Flow(), [], 0
+    for block in _joined(_blocks(lines)):
+        for index, line in enumerate(block):
+            joint = _joint(block, index) if index else BREAK
+            flow.starts.append(length + len(joint))
+            flow.pages.append(line.page)
+            parts.append(joint + line.text)
+            length += len(parts[-1])
+    flow.text = "".join(parts)
+    return flow
+
+
+def _blocks(lines: list[Line]) -> list[list[Line]]:
+    """Lines that stand one under another, whatever was drawn in between."""
+    blocks: list[list[Line]] = []
+    for line in lines:
+        recent = reversed(blocks[-_LOOK_BACK:])
+        candidates = [block for block in recent if _continues(block[-1], line)]
+        if candidates:
+            max(candidates, key=lambda block: (_wordy(block[-1]), block[-1].main.y)).append(line)
+        else:
+            blocks.append([line])
+    return blocks
+
+
+def _continues(last: Line, line: Line) -> bool:
+    if last.page != line.page:
+        return False
+    size = last.main.size
+    drop = (line.main.y - last.main.y) / size
+    if abs(drop) < 0.5:  # the far side of a chart, or a stretched line
+        return line.left > last.left and _wordy(last) and _same_size(last, line) and _wordy(line)
+    if not 0.5 < drop < 3.2:
+        return False
+    if _wordy(line) and _wordy(last):
+        return _same_size(last, line) and (line.left < last.right or not line.measured)
+    aligned = -2.6 * size < line.left - last.left < 0.3 * size
+    return (
+        aligned and line.main.size > 0.9 * size and (_wordy(last) or not _wordy(line) or len(last.words) < 4)
+    )
+
+
+def _joined(blocks: list[list[Line]]) -> list[list[Line]]:
+    """Carry a sentence that a block leaves open on to the first later column or page that can go on."""
+    stories: list[list[Line]] = []
+    for block in blocks:
+        recent = reversed(stories[-_LOOK_BACK:])
+        story = next((story for story in recent if _runs_on(story, block)), None)
+        if story:
+            story += block
+        else:
+            stories.append(block)
+    return stories
+
+
+def _runs_on(story: list[Line], block: list[Line]) -> bool:
+    last, first = story[-1], block[0]
+    next_column = first.page == last.page and first.main.y < last.main.y and first.left > last.right
+    if not (first.page == last.page + 1 or next_column) or not last.measured or last.text.endswith("。"):
+        return False
+    is_prose = any(_PUNCTUATED.search(line.text) for line in block[:3]) and not _FOOTNOTE.match(first.text)
+    was_prose = any(_PUNCTUATED.search(line.text) for line in story[-3:]) or _chinese(last) >= 8
+    return is_prose and was_prose and _same_size(last, first) and (_wordy(first) or len(first.words) == 1)
+
+
+def _joint(block: list[Line], index: int) -> str:
+    """Digits on both sides of a line's end are one number only if the number had no room to finish."""
+    last, line = block[index - 1], block[index]
+    end, start = last.words[-1], line.words[0]
+    if not (end.text[-1].isdigit() and start.text[0].isdigit()):
+        return ""
+    if not (line.measured and len(last.words) > 1 and _wordy(last) and _wordy(line)):
+        return GAP
+    margin = max(other.right for other in block[max(index - 2, 0) : index + 1])
+    full = margin - end.right < 0.9 * end.size
+    attached = end.left - last.words[-2].right < 0.55 * end.size
+    wrapped = line.page > last.page or start.left < end.left
+    return "" if full and attached and wrapped and abs(end.size - start.size) < 0.1 else GAP
+
+
+def _wordy(line: Line) -> bool:
+    """Part of a sentence, by the look of it, and not a chart's label."""
+    return bool(_PUNCTUATED.search(line.text)) or _chinese(line) >= 5 or line.text.endswith("为")
+
+
+def _chinese(line: Line) -> int:
+    return (len(line.text.encode()) - len(line.text)) // 2
+
+
+def _same_size(last: Line, line: Line) -> bool:
+    sizes = {word.size for word in line.words}
+    return any(0.92 < size / word.size < 1.08 for size in sizes for word in last.words)
