@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.fft import dct
 from scipy.special import stdtr
 
 from models.hub import MEDIAN
@@ -55,7 +56,7 @@ def score(forecasts: pd.DataFrame, panel: Panel) -> pd.DataFrame:
 
 
 def point_errors(actual: Floats, predicted: Floats) -> dict[str, float]:
-    """MAE, MSE, MAPE (in percent, zeros left out), 1 - SSE/SST and the squared correlation; NaN if undefined."""
+    """MAE, MSE, MAPE (percent, zeros left out), 1 - SSE/SST and squared correlation; NaN if undefined."""
     error, nonzero = predicted - actual, actual != 0
     varies, both_vary = np.ptp(actual) > 0, np.ptp(actual) > 0 and np.ptp(predicted) > 0
     mse = float(np.mean(error**2))
@@ -83,26 +84,21 @@ def coverage(actual: Floats, quantiles: Floats, low: float, high: float) -> floa
 def paired_p_value(differences: Floats, horizon: int) -> float:
     """Two-sided Diebold-Mariano test that two models' weekly losses differ by zero on average.
 
-    Forecasts of several weeks overlap, so their losses are correlated: the variance is Newey and West's,
-    with Harvey, Leybourne and Newbold's correction for small samples.
+    Forecasts of several weeks overlap, so their losses are correlated. The variance of the mean is therefore
+    taken from the series' few slowest cosines, which are as many degrees of freedom for Student's t.
     """
     weeks = len(differences)
     if weeks < max(MIN_WEEKS_TO_TEST, 3 * horizon):
         return np.nan
-    centred = differences - differences.mean()
-    lags = max(2 * (horizon - 1), int(weeks ** (1 / 3)))
-    variance = centred @ centred + 2 * sum(
-        (1 - lag / (lags + 1)) * (centred[lag:] @ centred[:-lag]) for lag in range(1, lags + 1)
-    )
-    if variance <= 0:
+    freedom = int(min(0.6 * weeks ** (2 / 3), weeks / (2 * horizon)))
+    variance = np.mean(dct(differences, norm="ortho")[1 : freedom + 1] ** 2) / weeks
+    if not variance:
         return float(differences.mean() == 0)
-    correction = (weeks + 1 - 2 * horizon + horizon * (horizon - 1) / weeks) / weeks
-    statistic = differences.sum() * np.sqrt(correction / variance)
-    return float(2 * stdtr(weeks - 1, -abs(statistic)))
+    return float(2 * stdtr(freedom, -abs(differences.mean()) / np.sqrt(variance)))
 
 
 def level_scores(actual: Floats, medians: Floats, chances: Floats, index: IndexHistory) -> dict[str, float]:
-    """How often the likeliest level came (or the median's, without chances), and the ranked probability score."""
+    """How often the likeliest level (or else the median's) came, and the ranked probability score."""
     came, has_chances = level_numbers(actual, index), ~np.isnan(chances).any(axis=1)
     called = np.where(has_chances, chances.argmax(axis=1), level_numbers(medians, index))
     reached = np.arange(len(index.levels)) >= came[:, None]

@@ -46,13 +46,13 @@ def _days_of(year: int) -> Floats:
     """[day, effect]: what each day adds to its week."""
     days = pd.date_range(f"{year}-01-01", f"{year}-12-31")
     day, date = days.day.to_numpy(), (100 * days.month + days.day).to_numpy()
-    working, tuesday = days.dayofweek < 5, days.dayofweek == 1
+    working, tuesday = days.day_of_week < 5, days.day_of_week == 1
 
     def between(first: int, last: int) -> NDArray[np.bool_]:
         return working & ((date - first) % 1300 <= (last - first) % 1300)
 
     # Days that are not public holidays, but on which those countries' offices close.
-    customary = {"US": between(1123, 1129) & (days.dayofweek == 4), "JP": between(1229, 103)}
+    customary = {"US": between(1123, 1129) & (days.day_of_week == 4), "JP": between(1229, 103)}
     # Oracle's quarterly patches came on the Tuesday nearest the 17th, and since 2022 on the third.
     quarterly = 14 if year < 2022 else 15
     columns = [

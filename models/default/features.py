@@ -51,7 +51,7 @@ def features_of(logs: Floats, calendar: Floats, origins: int | None = None) -> F
         running_mean(adjusted, 26)[last],
     )
     echoes = last_years(adjusted, surprise, scale)[:, *last]
-    future = _windows(np.pad(logs, ((0, 0), (0, AHEAD)), constant_values=np.nan))[last][..., -AHEAD:]
+    future = _windows(np.pad(logs, ((0, 0), (0, AHEAD)), constant_values=np.nan))[:, AHEAD:, -AHEAD:][last]
     bank, coming = Filtered(*(part[last] for part in bank)), coming[last[1]]
     paths, effects, plain, centre, scale, sizes, level = (
         each[last] for each in (paths, effects, plain, centre, scale, sizes, level)

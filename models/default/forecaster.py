@@ -1,5 +1,7 @@
 """The default model: pre-trained on simulation, meta-trained on the source years, adapted at every origin."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +28,7 @@ from models.interface import (
     no_progress,
 )
 from models.layers import Params
+from models.recursion import weeks_before_this_year
 from models.targets import current_index, is_current, level_shares
 
 SOURCE_WEEKS = 520
@@ -35,6 +38,17 @@ MIN_SERIES_WEEKS = 8
 WEEKS_PER_STEP = 60  # little data gets few steps, or it would be learnt by heart
 LEARNING_RATE = 4e-4
 STEP_SIZE_RATE = 0.03
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums then add up in one order on any machine, and operations this small lose nothing by it."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)
@@ -49,9 +63,9 @@ class DefaultForecaster:
     meta_steps: int = 40
 
     def source_weeks(self, panel: Panel) -> int:
-        """The years before the current one."""
-        return int((panel.years < panel.years[-1:]).sum())
+        return weeks_before_this_year(panel)
 
+    @_one_thread()
     def train(self, source: Panel, progress: Progress = no_progress) -> Weights:
         params = load_file(WEIGHTS_FILE)
         known = (~np.isnan(source.values[:, -SOURCE_WEEKS:])).sum(axis=1)
@@ -70,6 +84,7 @@ class DefaultForecaster:
             params = meta.descend(params, loss, steps, LEARNING_RATE, STEP_SIZE_RATE)
         return {name: value.cpu().numpy() for name, value in params.items()}
 
+    @_one_thread()
     def predict(self, weights: Weights, panel: Panel) -> Forecast:
         rows = _forecastable(panel)
         history, features = self._features(panel, rows, HISTORY_WEEKS, meta.SUPPORT_WEEKS)
