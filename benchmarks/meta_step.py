@@ -18,7 +18,7 @@ from models.paper.learner import INNER_RATE, META_LEARNER, Learner, descend, exa
 from models.windows import WINDOW_WEEKS, Pairs, Task
 
 ROUNDS = 15
-SIZES = ((8, 32, 15), (2, 11, 5))  # tasks, support, query: the paper's, and the least that sitcast trains on
+SIZES = ((8, 32, 15), (2, 11, 5))  # tasks, support, query: the paper's, and a short history's
 LEARNER = Learner(META_LEARNER)
 
 

@@ -1,6 +1,6 @@
 """The tables that `reproduce` prints, and its plot."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +85,7 @@ def _span(years: Sequence[int]) -> str:
     return f"{years[0]}-{years[-1]}" if is_run else ", ".join(map(str, years))
 
 
-def _print_year(title: str, scores: pd.DataFrame, papers: dict[str, Sequence[float]]) -> None:
+def _print_year(title: str, scores: pd.DataFrame, papers: Mapping[str, Sequence[float]]) -> None:
     """The paper's figures for a model, where they apply, go in the row below ours."""
     rows = []
     for row in scores.to_dict("records"):

@@ -1,7 +1,6 @@
 """PyTorch's GRU in tensor operations, since `nn.GRU` takes no per-task weights and, on a GPU, has no
 second derivative. Parameters are named as `nn.GRU` names them, behind a prefix."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -88,7 +87,7 @@ class GRU:
         runs = [torch.stack(self._run(params, layer, reverse, steps), dim=1) for reverse in self._directions]
         return torch.cat(runs, dim=-1)
 
-    def _run(self, params: Params, layer: int, reverse: bool, steps: Tensor) -> Sequence[Tensor]:
+    def _run(self, params: Params, layer: int, reverse: bool, steps: Tensor) -> list[Tensor]:
         """One direction's states, in order of time."""
         weight_ih, weight_hh, bias_ih, bias_hh = (
             params[self._name(kind, layer, reverse)]

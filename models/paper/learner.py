@@ -107,6 +107,9 @@ class Learner:
         return Maml(squared_errors, dict.fromkeys(params, INNER_RATE), factored=factored)
 
     def meta_losses(self, params: Params, tasks: Sequence[Task], generator: Generator) -> Iterator[Tensor]:
+        """Step after step, the summed query losses of some tasks, under the parameters as they then are."""
+        # Once glibc has freed a block this large, it keeps a step's memory instead of faulting it in anew.
+        torch.empty(31 << 20, dtype=torch.uint8)
         maml = self.maml(params, generator)
         while True:
             chosen = [tasks[task] for task in _sample(len(tasks), TASKS_PER_STEP, generator)]
@@ -128,7 +131,7 @@ class Learner:
     def _validation_loss(self, params: Params, tasks: Sequence[Task]) -> float:
         """The summed squared error over whole years, each part predicted after adapting to the other.
 
-        A query set alone is 16 weeks, and stopped training by chance.
+        A query set alone is 16 weeks, which would stop training by chance.
         """
         maml, total = self.maml(params), 0.0
         for task in tasks:

@@ -43,7 +43,7 @@ class Network(ABC):
         """[task, window, week, 1] -> [task, window, width]."""
 
     def _init_stack(self, name: str, inputs: int, generator: Generator, taps: int = 1) -> dict[str, Tensor]:
-        params = {}
+        params: dict[str, Tensor] = {}
         for layer in range(self.layers):
             params |= init_dense(
                 f"{name}{layer}", taps * (self.hidden if layer else inputs), self.hidden, generator
