@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 from typing import Literal
 
@@ -17,6 +18,8 @@ _TOKEN = re.compile(
     rf"|(?P<text>.(?:[^\d{_BULLETS}:/]|(?<=[一-龥])\d(?=[的主网数总页漏]))*)"
 )
 _DECORATION = re.compile(r"^(?:本周|CNVD)+|\((?:单位)?[个台次起]\)$|(?<=[一-龥])\d(?=[一-龥])")
+_PROSE = re.compile("[。;]|[一-龥],")
+_LABEL_START = re.compile("境内|针对|新增|其中")
 _SCALE = re.compile(r"\((?:单位)?([万亿])[个台次]?\)$")
 _OTHER_TIME = re.compile(f".{{0,2}}(?:{OTHER_TIME}|变化|增减|增量|环比|序号|排名).{{0,6}}")
 
@@ -25,7 +28,7 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 @dataclass(eq=False)
 class Cell:
-    kind: Literal["label", "count", "change", "text"]
+    kind: Literal["label", "count", "change", "text", "prose"]
     text: str
     box: Box
     size: float
@@ -61,14 +64,23 @@ def overlap(one: Box, other: Box, axis: int) -> float:
 
 
 def _cut(line: Line) -> list[Cell]:
-    if re.search("[。;]|[一-龥],", line.text):
-        return [_cell("text", line, 0, len(line.text))]
+    if _PROSE.search(line.text) or len(line.text) > 200:
+        box = line.left, line.main.y - line.main.size, line.right, line.main.y
+        return [Cell("prose", line.text, box, line.main.size, [line])]
     cells = []
     for token in _TOKEN.finditer(line.text):
         for kind in ("change", "count", "text"):
             if token[kind]:
-                cells.append(_cell(kind, line, *token.span()))
+                cells += [_cell(kind, line, *span) for span in _side_by_side(line.text, *token.span())]
     return cells
+
+
+def _side_by_side(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Part the labels of neighbouring cells, which may all but touch."""
+    for next_label in _LABEL_START.finditer(text, start + 1, end):
+        if _is_label(text[start : next_label.start()]):
+            return [(start, next_label.start()), *_side_by_side(text, next_label.start(), end)]
+    return [(start, end)]
 
 
 def _cell(kind: Literal["count", "change", "text"], line: Line, start: int, end: int) -> Cell:
@@ -88,7 +100,7 @@ def _cell(kind: Literal["count", "change", "text"], line: Line, start: int, end:
 
 def _absorb_rest(cell: Cell, cells: list[Cell]) -> list[Cell]:
     """Give a cell the rest of its label, or its unit, from the lines below. Returns what it took."""
-    if len(cell.text) > 30:
+    if len(cell.text) > 30 or cell.text.endswith("数量"):
         return []
     chain, best = [cell], 1
     while len(chain) < 6 and (below := _text_below(chain[-1], cells)):
@@ -112,7 +124,7 @@ def _text_below(cell: Cell, cells: list[Cell]) -> Cell | None:
         and other is not cell
     ]
     nearest = min(below, key=lambda other: other.box[1], default=None)
-    return nearest if nearest and nearest.kind == "text" else None
+    return nearest if nearest and nearest.kind == "text" and not nearest.text.startswith("其中") else None
 
 
 def _bare(text: str) -> str:
@@ -123,6 +135,7 @@ def _is_label(text: str) -> bool:
     return any(_label_of(text, total) for total in ("defaced_sites", "new_vulnerabilities"))
 
 
+@lru_cache(maxsize=4096)
 def _label_of(text: str, total: str | None) -> Label | None:
     bare = _bare(text)
     found = label_at(bare, 0, total) if ANY_LABEL.match(bare) else None

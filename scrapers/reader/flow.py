@@ -4,10 +4,15 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
+from scrapers.reader.labels import ANY_LABEL, QUANTITY
 from scrapers.reader.layout import BREAK, GAP, Line
 
 _PUNCTUATED = re.compile(r"[。;]|[^\dA-Z],|,(?!\d)")
 _FOOTNOTE = re.compile(r"[\[(]?(?:注\d*[:.]|\d\d?[\]).、]?(?![\d.,万个台家次起件%]))")
+_CAPTION = re.compile(rf"[图表]\d|(?:{ANY_LABEL.pattern})(?:{QUANTITY})?$")
+_MARK_IN_LABEL = re.compile(
+    r"(?<=[毒改门冒染序内站全])\[?\d\d?\]?(?=的|网站|页面|主机|网络|病毒|被|感染|漏洞)"
+)
 _LOOK_BACK = 80  # how many blocks of chart labels may come between two lines of a sentence
 
 
@@ -36,7 +41,7 @@ def thread(lines: list[Line]) -> Flow:
             joint = _joint(block, index) if index else BREAK
             flow.starts.append(length + len(joint))
             flow.pages.append(line.page)
-            parts.append(joint + line.text)
+            parts.append(joint + _MARK_IN_LABEL.sub("", line.text))
             length += len(parts[-1])
     flow.text = "".join(parts)
     return flow
@@ -56,7 +61,7 @@ def _blocks(lines: list[Line]) -> list[list[Line]]:
 
 
 def _continues(last: Line, line: Line) -> bool:
-    if last.page != line.page:
+    if last.page != line.page or (line.measured and re.match(r"[图表]\d", line.text)):
         return False
     size = last.main.size
     drop = (line.main.y - last.main.y) / size
@@ -112,7 +117,9 @@ def _joint(block: list[Line], index: int) -> str:
 
 def _wordy(line: Line) -> bool:
     """Part of a sentence, by the look of it, and not a chart's label."""
-    return bool(_PUNCTUATED.search(line.text)) or _chinese(line) >= 5 or line.text.endswith("为")
+    if _PUNCTUATED.search(line.text) or line.text.endswith("为"):
+        return True
+    return _chinese(line) >= 5 and not _CAPTION.match(line.text)
 
 
 def _chinese(line: Line) -> int:

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 
-from scrapers.reader.labels import ANY_LABEL
+from scrapers.reader.labels import ANY_LABEL, TITLE
 from scrapers.reader.layout import Line
 
 _PAGE_NUMBER = re.compile(r"[-—·\[(]*(?:第|PAGE)?(\d{1,3})页?(?:[/,¦]?(?:共|OF)?\d{1,3}页?)?[-—·\])]*")
+_RUNNING_TITLE = re.compile(f"(?:{TITLE}|国家互联网应急中心|国家计算机网络应急)[^,;。]*")
+_EDGE_ROWS = 2
 
 
 def split_furniture(pages: list[list[Line]]) -> tuple[list[Line], list[Line]]:
@@ -16,37 +18,33 @@ def split_furniture(pages: list[list[Line]]) -> tuple[list[Line], list[Line]]:
     for line in edges:
         repeats[_pattern(line)].add(line.page)
     furniture = {
-        line for line in edges if _is_page_number(line) or (len(repeats[_pattern(line)]) > 1 and _inert(line))
+        line
+        for line in edges
+        if (len(repeats[_pattern(line)]) > 1 and not ANY_LABEL.search(line.text))
+        or (line.page > 1 and _RUNNING_TITLE.fullmatch(line.text))
+        or _is_page_number(line)
     }
     lines = [line for page in pages for line in page]
     return [line for line in lines if line not in furniture], [line for line in lines if line in furniture]
 
 
 def _edges(page: list[Line]) -> list[Line]:
-    """The top and bottom lines of a page, where they stand apart from the rest."""
-    edges = []
-    for inwards in (sorted(page, key=lambda line: line.main.y), sorted(page, key=lambda line: -line.main.y)):
-        for count, (line, inner) in enumerate(zip(inwards[:6], inwards[1:7], strict=False), start=1):
-            if (
-                abs(inner.main.y - line.main.y) > 1.9 * line.main.size
-                or inner.main.size > 1.1 * line.main.size
-            ):
-                edges += inwards[:count]
-                if abs(inner.main.y - inwards[0].main.y) > 3 * line.main.size:
-                    break
-    return edges
+    """The lines in a page's top and bottom rows."""
+    rows = sorted({round(line.main.y / 3) for line in page})
+    outer = rows[:_EDGE_ROWS] + rows[-_EDGE_ROWS:]
+    return [line for line in page if round(line.main.y / 3) in outer]
 
 
 def _pattern(line: Line) -> tuple[str, int]:
-    """What stays the same from page to page. A bare number may be a figure, so it is kept whole."""
-    text = re.sub(r"\d+", "#", line.text) if re.search("页|PAGE|周报|CNCERT|^-.*-$", line.text) else line.text
+    """What stays the same from page to page: the height, and the text apart from the page's number."""
+    text = line.text
+    if found := _PAGE_NUMBER.fullmatch(line.text):
+        text = f"page {int(found[1]) - line.page:+}"
+    elif re.search("页|PAGE|周报|CNCERT", line.text):
+        text = re.sub(r"\d+", "#", text)
     return text, round(line.main.y / 3)
-
-
-def _inert(line: Line) -> bool:
-    return not ANY_LABEL.search(line.text)
 
 
 def _is_page_number(line: Line) -> bool:
     found = _PAGE_NUMBER.fullmatch(line.text)
-    return bool(found and ("页" in line.text or abs(int(found[1]) - line.page) <= 1))
+    return bool(found and ("页" in line.text or int(found[1]) == line.page))

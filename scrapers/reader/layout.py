@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 GAP = "¦"  # stands between digits that are not known to be one number
 BREAK = "¶"  # stands between texts that do not run on
@@ -56,6 +56,7 @@ class Line:
         return self.words[-1].right
 
 
+@lru_cache(maxsize=1024)
 def clean(text: str) -> str:
     """One spelling for each character: half-width, upper case, with no footnote marks."""
     unmarked = _MARKS.sub(lambda mark: " " * mark.string[mark.end() : mark.end() + 1].isdigit(), text)

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup, Tag, UnicodeDammit
 from bs4.element import NavigableString
 
 from scrapers.limits import MAX_CHARACTERS, MAX_PAGE_BYTES, too_large
-from scrapers.reader.labels import ISSUE
+from scrapers.reader.labels import ISSUE, OTHER_REPORTS
 from scrapers.reader.layout import UNKNOWN, Line, Word, clean, into_lines
 
 _HTML = re.compile(
@@ -109,8 +109,11 @@ def _rows_of(root: Tag) -> list[list[str]]:
 def _unseen(tag: Tag) -> bool:
     if tag.name in _UNSEEN or tag.name == "title" or tag.has_attr("hidden"):
         return True
-    links_to_an_issue = tag.name == "a" and re.search(ISSUE, tag.text) and not tag.find_parent(["h1", "h2"])
-    return bool(links_to_an_issue or _UNSEEN_STYLE.search(str(tag.get("style", ""))))
+    links_to_report = tag.name == "a" and re.search(f"{ISSUE}|{OTHER_REPORTS}", tag.text)
+    return bool(
+        (links_to_report and not tag.find_parent(["h1", "h2"]))
+        or _UNSEEN_STYLE.search(str(tag.get("style", "")))
+    )
 
 
 def _table_rows(table: Tag) -> list[list[str]]:

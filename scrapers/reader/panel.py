@@ -12,13 +12,13 @@ from itertools import groupby
 from scrapers.facts import Fact
 from scrapers.reader.cells import Box, Cell, cells_of, overlap, union
 from scrapers.reader.figures import COUNT, SIGNED_CHANGE, change_of, count_of
-from scrapers.reader.labels import ANY_LABEL, HEADLINE
+from scrapers.reader.labels import HEADLINE, ISSUE, OTHER_PLACE, OTHER_TIME, THIS_WEEK
 from scrapers.reader.layout import Line
 
 FRONT_PAGES = 2
 MAX_LINES = 400  # of a page; a panel's page has far fewer
-# (axis, sign): right, left, below, above.
-DIRECTIONS = ((0, 1), (0, -1), (1, 1), (1, -1))
+RIGHT, LEFT, BELOW, ABOVE = (0, 1), (0, -1), (1, 1), (1, -1)  # (axis, sign)
+_OTHER_HEADING = re.compile(rf"(?!.*\d日)(?:[附表图]*\d?[、.:]?)?(?:20\d)?(?:{OTHER_TIME}|{OTHER_PLACE})")
 
 Pair = tuple[Cell, Cell]  # a label, and a count or a change
 
@@ -38,34 +38,70 @@ def panel_facts(lines: list[Line]) -> tuple[list[Fact], set[Line]]:
     for number, page in groupby(lines, key=lambda line: line.page):
         page_lines = list(page)[:MAX_LINES]
         unpunctuated = "".join(line.text for line in page_lines if not re.search("[。;]", line.text))
-        if (
-            number <= FRONT_PAGES
-            and re.search("篡改|后门|仿冒|漏洞", unpunctuated)
-            or ANY_LABEL.match(unpunctuated)
-        ):
-            for label, figure in _best_pairs(cells_of(page_lines), continued=bool(facts)):
-                facts += _fact(label, figure, number)
-                used.update(label.lines + figure.lines)
+        if number > FRONT_PAGES or not re.search("篡改|后门|仿冒|漏洞|主机", unpunctuated):
+            continue
+        for label, figure in _best_pairs(cells_of(page_lines), continued=bool(facts)):
+            facts += _fact(label, figure, number)
+            used.update(label.lines + figure.lines)
     return facts, used
 
 
 def _best_pairs(cells: list[Cell], continued: bool) -> list[Pair]:
-    stacks = _stacks(cells)
-    cells = _without_other_figures(cells)
-    readings = []
-    for axis, sign in DIRECTIONS:
-        pairs = _pairs(stacks, cells, axis, sign)
-        totals = {label.label.indicator for label, _ in pairs if label.label} & set(HEADLINE)
-        # A chart can show a few of the same labels, with numbers above or below them.
-        if len(totals) >= (3 if (axis, sign) != (0, 1) else 1 if continued else 2):
-            readings.append(pairs)
-    scores = [len({(label, figure.kind) for label, figure in pairs}) for pairs in readings]
-    best = [pairs for pairs, score in zip(readings, scores, strict=True) if score == max(scores)]
-    return [pair for pair in best[0] if all(pair in other for other in best)] if best else []
-
-
-def _stacks(cells: list[Cell]) -> list[_Stack]:
     labels = sorted((cell for cell in cells if cell.label), key=lambda cell: (cell.box[1], cell.box[0]))
+    if not labels:
+        return []
+    stacks, own = _stacks(labels, cells), _without_other_figures(cells)
+    # A chart can show a few of the same labels too, with numbers above or below them.
+    least = {RIGHT: 1 if continued else 2, LEFT: 3, BELOW: 3, ABOVE: 3}
+    readings = [_first_panel(_pairs(stacks, own, *way), cells, least[way]) for way in least]
+    if not any(readings):  # all the labels, then all the figures, as a table's columns are copied out
+        column = _Stack(labels, union([label.box for label in labels]))
+        if all(overlap(labels[0].box, label.box, 0) > 0 for label in labels) and not _holds_others(
+            column.box, own
+        ):
+            readings = [_first_panel(_pairs([column], own, *BELOW), cells, least[BELOW])]
+    best = [pairs for pairs in readings if len(pairs) == max(map(len, readings))]
+    return [pair for pair in best[0] if all(pair in other for other in best)]
+
+
+def _first_panel(pairs: list[Pair], cells: list[Cell], least: int) -> list[Pair]:
+    """The first unbroken group of pairs with enough of the five totals, under no other period's heading."""
+    groups: list[list[Pair]] = []
+    for pair in sorted(pairs, key=lambda pair: pair[0].box[1]):
+        if groups and _adjoins(groups[-1], pair, cells):
+            groups[-1].append(pair)
+        else:
+            groups.append([pair])
+    for group in groups:
+        totals = {label.label.indicator for label, _ in group if label.label} & set(HEADLINE)
+        if len(totals) >= least and not _under_other_heading(group[0][0], cells):
+            return group
+    return []
+
+
+def _adjoins(group: list[Pair], pair: Pair, cells: list[Cell]) -> bool:
+    """No sentence stands between them, and the pair does not name a figure of the group a second time."""
+    above, (label, figure) = union([cell.box for other in group for cell in other]), pair
+    if any(other.label == label.label and other is not label for other, _ in group):
+        return False
+    space = min(above[0], label.box[0]), above[3], max(above[2], label.box[2]), label.box[1]
+    prose = (cell for cell in cells if cell.kind == "prose" and overlap(space, cell.box, 0) > 0)
+    near = min(label.box[1], figure.box[1]) - above[3] < 12 * label.size
+    return near and not any(space[1] < cell.box[3] < space[3] + label.size for cell in prose)
+
+
+def _under_other_heading(first: Cell, cells: list[Cell]) -> bool:
+    above = [cell.lines[0] for cell in cells if 0 < first.box[1] - cell.box[1] < 6 * first.size]
+    for line in sorted(above, key=lambda line: -line.main.y):
+        row = "".join(other.text for other in above if abs(other.main.y - line.main.y) < first.size / 2)
+        if re.search(f"{THIS_WEEK}|{ISSUE}|。", row):
+            return False
+        if _OTHER_HEADING.match(line.text) and len(line.text) > 4:
+            return True
+    return False
+
+
+def _stacks(labels: list[Cell], cells: list[Cell]) -> list[_Stack]:
     stacks: list[_Stack] = []
     for cell in labels:
         stack = next((stack for stack in reversed(stacks) if _belongs(cell, stack, cells)), None)
@@ -83,20 +119,29 @@ def _belongs(cell: Cell, stack: _Stack, cells: list[Cell]) -> bool:
         return False
     under = overlap(stack.box, cell.box, 0) > 0 and overlap(stack.box, cell.box, 1) > -3 * cell.size
     beside = overlap(stack.box, cell.box, 1) > 0 and overlap(stack.box, cell.box, 0) > -1.5 * cell.size
-    both = union([stack.box, cell.box])
-    between = (other for other in cells if not other.label and overlap(both, other.box, 0) > 0)
-    return (under or beside) and not any(overlap(both, other.box, 1) > 0 for other in between)
+    return (under or beside) and not _holds_others(union([stack.box, cell.box]), cells)
+
+
+def _holds_others(box: Box, cells: list[Cell]) -> bool:
+    return any(overlap(box, cell.box, 0) > 0 < overlap(box, cell.box, 1) for cell in cells if not cell.label)
 
 
 def _without_other_figures(cells: list[Cell]) -> list[Cell]:
-    """Leave out the counts under or after a heading such as "last week", and the heading too."""
+    """Leave out the counts under or after a heading such as "last week", the heading, and row numbers."""
     dropped = set()
+    for first in (cell for cell in cells if cell.text == "1"):
+        column = [
+            first,
+            *(cell for cell in _ahead(first.box, cells, *BELOW, slack=0) if cell.kind == "count"),
+        ]
+        if [cell.text for cell in column[:3]] == ["1", "2", "3"]:
+            dropped.update(column)
     for heading in (cell for cell in cells if cell.heads_other_figures):
         dropped.add(heading)
         for axis in (0, 1):
             ahead = _ahead(heading.box, cells, axis, 1, slack=heading.size * axis)
             for cell in ahead:
-                if cell.kind in {"label", "text"} and len(cell.text) > 1:
+                if cell.kind not in {"count", "change"} and len(cell.text) > 1:
                     break
                 if cell.kind == "count" or "同比" in heading.text:
                     dropped.add(cell)
@@ -120,9 +165,9 @@ def _figures_beside(stack: _Stack, cells: list[Cell], axis: int, sign: int) -> l
     figures, last = [], stack.box
     size = stack.labels[0].size
     for cell in _ahead(stack.box, cells, axis, sign, slack=0.1 * size * (1 - axis)):
-        if cell.kind in {"label", "text"} and not re.fullmatch("本周|[个台次起-]", cell.text):
+        if cell.kind not in {"count", "change"} and not re.fullmatch("本周|[个台次起-]", cell.text):
             break
-        if axis == 1 and overlap(last, cell.box, 1) < -3.5 * max(size, cell.size):
+        if axis == 1 and overlap(last, cell.box, 1) < -6 * max(size, cell.size):
             break
         figures.append(cell)
         last = cell.box
@@ -131,14 +176,11 @@ def _figures_beside(stack: _Stack, cells: list[Cell], axis: int, sign: int) -> l
 
 def _ahead(box: Box, cells: list[Cell], axis: int, sign: int, slack: float) -> list[Cell]:
     """The cells in a box's row (axis 0) or column (axis 1) on one side of it, nearest first."""
-    edge = box[axis + 2] if sign > 0 else -box[axis]
-    lane = [
-        cell
-        for cell in cells
-        if sign * (cell.box[axis] + cell.box[axis + 2]) / 2 > edge
-        and overlap(box, cell.box, 1 - axis) > -slack
-    ]
-    return sorted(lane, key=lambda cell: cell.box[axis] if sign > 0 else -cell.box[axis + 2])
+    edge = 2 * (box[axis + 2] if sign > 0 else -box[axis])
+    low, high = box[1 - axis] - slack, box[3 - axis] + slack
+    lane = [cell for cell in cells if cell.box[1 - axis] < high and cell.box[3 - axis] > low]
+    ahead = [cell for cell in lane if sign * (cell.box[axis] + cell.box[axis + 2]) > edge]
+    return sorted(ahead, key=lambda cell: cell.box[axis] if sign > 0 else -cell.box[axis + 2])
 
 
 def _in_reading_order(cells: list[Cell]) -> list[Cell]:

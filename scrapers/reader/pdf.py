@@ -3,6 +3,8 @@
 import ctypes
 import math
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -16,6 +18,7 @@ from scrapers.reader.layout import UNKNOWN, Line, Word, clean, into_lines
 
 # Every label has one of these. Other pages are not worth measuring, unless a sentence may run on to them.
 _CUES = re.compile("主机|终端|电脑|计算机|传播|网站|站点|仿冒|钓鱼|漏洞|事件|评[价级估定]|态势|新闻|动态")
+_RUN_ON_CHARACTERS = 300
 _RUNS = re.compile(r"\d+|[^\s\d]+")
 _MARK = re.compile(r"[\[(注]*[\d,*]{0,5}[\])]?")
 
@@ -44,11 +47,12 @@ def _pages(document: pdfium.PdfDocument) -> Iterator[list[Line]]:
             if characters > MAX_CHARACTERS:
                 raise too_large(f"{MAX_CHARACTERS:,} characters")
             text = _text_of(text_page)
-            has_cue = bool(_CUES.search(clean("".join(text.split()))))
-            if has_cue or follows_cue or index < 2:
-                words = _without_marks(_Glyphs(text_page, page.get_rotation()).words(text))
-                yield into_lines(words, index + 1, measured=True)
-            follows_cue = has_cue
+            has_cue = bool(_CUES.search(unicodedata.normalize("NFKC", "".join(text.split()))))
+            if has_cue or follows_cue:
+                glyphs = _Glyphs(text_page, page.get_rotation())
+                words = glyphs.words(text if has_cue else text[:_RUN_ON_CHARACTERS])
+                yield into_lines(_without_marks(words), index + 1, measured=True)
+            follows_cue = has_cue or not text.strip()
 
 
 def _text_of(text_page: pdfium.PdfTextPage) -> str:
@@ -62,50 +66,44 @@ def _text_of(text_page: pdfium.PdfTextPage) -> str:
 class _Glyphs:
     def __init__(self, text_page: pdfium.PdfTextPage, rotation: int) -> None:
         self.handle = text_page.raw
-        self.turn = 1j ** (-rotation // 90)
+        self.turn = (-1j) ** (rotation // 90)
         self.x, self.y = ctypes.c_double(), ctypes.c_double()
         self.matrix, self.box = raw.FS_MATRIX(), raw.FS_RECTF()
-        self.drawn: dict[str, list[complex]] = {}
+        self.drawn: dict[str, list[complex]] = defaultdict(list)
+        self.last, self.size = 0j, 0.0  # of the last character kept
 
     def words(self, text: str) -> list[Word]:
-        words = []
-        for run in _RUNS.finditer(text):
-            for indices, start, size in self._pieces(text, *run.span()):
-                for part in clean("".join([text[index] for index in indices])).split():
-                    words.append(Word(part, start.real, self._right_of(indices[-1]), -start.imag, size))
-        return words
+        return [
+            Word(part, start.real, self._right_of(indices[-1]), -start.imag, size)
+            for run in _RUNS.finditer(text)
+            for indices, start, size in self._pieces(text, *run.span())
+            for part in clean("".join([text[index] for index in indices])).split()
+        ]
 
-    def _pieces(self, text: str, first: int, stop: int) -> Iterator[tuple[list[int], complex, float]]:
-        """Cut a run wherever a character does not follow on from the one before."""
-        indices: list[int] = []
-        start = last = 0j
-        size = 0.0
+    def _pieces(self, text: str, first: int, stop: int) -> list[tuple[list[int], complex, float]]:
+        """Cut a run wherever a character does not follow on from the one before, in place and size."""
+        pieces: list[tuple[list[int], complex, float]] = []
         digits = text[first].isdigit()
         for index in range(first, stop):
             raw.FPDFText_GetCharOrigin(self.handle, index, self.x, self.y)
             here = complex(self.x.value, self.y.value) * self.turn
-            step = here - last
-            follows = indices and abs(step.imag) < 0.1 * size and 0.3 * size < step.real < 1.5 * size
-            own_size = size if follows and not digits else self._size_of(index)
-            if not own_size or self._overprints(text[index], here, own_size):
+            step, size = here - self.last, self.size
+            follows = (
+                abs(step.imag) < 0.02 * size and 0.3 * size < step.real < (0.7 if digits else 1.5) * size
+            )
+            if digits or not (follows and pieces):
+                size = self._size_of(index)
+            places = self.drawn[text[index]]
+            # Bold is often faked by drawing a character or a line again, a hair's breadth away.
+            if not size or (not follows and any(abs(place - here) < 0.17 * size for place in places[-24:])):
                 continue
-            if not follows or own_size != size or digits:
-                if indices:
-                    yield indices, start, size
-                indices, start, size = [], here, own_size
-            indices.append(index)
-            last = here
-        if indices:
-            yield indices, start, size
-
-    def _overprints(self, character: str, here: complex, size: float) -> bool:
-        """Bold is often faked by drawing a character or a line again, a hair's breadth away."""
-        places = self.drawn.setdefault(character, [])
-        for place in places[-24:]:
-            if abs(place - here) < 0.17 * size:
-                return True
-        places.append(here)
-        return False
+            if follows and pieces and size == self.size:
+                pieces[-1][0].append(index)
+            else:
+                pieces.append(([index], here, size))
+            places.append(here)
+            self.last, self.size = here, size
+        return pieces
 
     def _size_of(self, index: int) -> float:
         """The size as it shows on the page, or 0 for text that does not run from left to right."""

@@ -51,10 +51,9 @@ _PASSED_OVER = re.compile(
     rf"|{QUANTITY}|(?:在)?本周内?|左右|方面|[也则仍已*]"
 )
 _ASIDE = re.compile(r"\(([^()]{0,60})\)")
-_NARROWING = re.compile(
-    rf"(?!.*\d[个台次起万%])(?!.*不[含包]).*?(?:{OTHER_TIME}|{OTHER_PLACE}|政府|GOV|高危)"
-)
+_NARROWING = re.compile(rf"(?!.*\d[个台次起万%])(?!.*[含括]).*?(?:{OTHER_TIME}|{OTHER_PLACE}|政府|GOV|高危)")
 _CLOSED = re.compile(rf"[;。!、()]|[,.](?!\d)|左右|以及|[和及与较比]|环比|同比|其中|\[\d|{_VERB}")
+_FRESH_START = re.compile(rf"{BREAK}?(?:$|{ANY_LABEL.pattern}|本周[^\d上{BREAK}]{{4}}|[一二三四五六七]、)")
 _CONJUNCTION = re.compile("[、和与及]|以及")
 _RESPECTIVELY = re.compile(f"(?:{QUANTITY})?分别约?(?:为|是|达到?|有)约?")
 _WRAPPED = [
@@ -100,9 +99,19 @@ def _mentions(flow: Flow, scope: Scope) -> Iterator[_Mention]:
         if label.after and previous:
             ours = ours and previous.ours and (plain or start == previous.end) and "放马" not in near[0]
         else:
-            ours = ours and plain
+            ours = ours and plain and not _interrupts(flow, match, previous)
         previous = _Mention(label, start, position, ours)
         yield previous
+
+
+def _interrupts(flow: Flow, label: re.Match[str], previous: _Mention | None) -> bool:
+    """A chart's legend that has got between another label and its figure."""
+    if previous is None:
+        return False
+    awaited = re.fullmatch(
+        r"(?:.*[为至达到约])?(?:[图表]\d+)?", flow.text[previous.end : label.start()][-12:]
+    )
+    return bool(awaited) and flow.line_breaks_in(label.end(), label.end())
 
 
 def _starts_item(flow: Flow, start: int) -> bool:
@@ -182,7 +191,7 @@ def _is_whole_statement(flow: Flow, mention: _Mention, match: re.Match[str]) -> 
     on_one_line = not flow.line_breaks_in(mention.end, end - 1)
     if match["unit"]:
         return (on_one_line or bool(match["stated"])) and not text.startswith(("以上", "以下"), end)
-    return on_one_line and bool(match["stated"]) and (end == len(text) or bool(ANY_LABEL.match(text, end)))
+    return on_one_line and bool(match["stated"]) and bool(_FRESH_START.match(text, end))
 
 
 def _respective_facts(flow: Flow, group: list[_Mention]) -> Iterator[Fact]:

@@ -4,7 +4,15 @@ import re
 from datetime import date
 
 from scrapers.reader.figures import NUMBER
-from scrapers.reader.labels import DOMESTIC, ISSUE, LEAD_INS, OTHER_PLACE, OTHER_TIME, THIS_WEEK
+from scrapers.reader.labels import (
+    DOMESTIC,
+    ISSUE,
+    LEAD_INS,
+    OTHER_PLACE,
+    OTHER_TIME,
+    SUBSET_LEAD_INS,
+    THIS_WEEK,
+)
 from scrapers.reader.layout import BREAK
 from scrapers.reader.title import PERIOD, issue_in
 
@@ -14,11 +22,13 @@ _SENTENCE_END = re.compile(f"[。!?{BREAK}]")
 _ASIDES = re.compile(
     rf"\([^()]*\d[^()]*\)|(?:[较比与和同于由从是为]|环比)(?:{OTHER_TIME})(?:同期)?"
     rf"|(?:{OTHER_TIME})(?:同期)?[为是的约有达]*{NUMBER}[万个台次起]+|境内外(?=域名|机构|合作)|省级行政区域"
+    r"|协调[^,;]*(?=共$)"
 )
 _TIME = re.compile(f"(?P<ours>{THIS_WEEK})|{OTHER_TIME}")
 _PLACE = re.compile(
     f"{OTHER_PLACE}|(?P<ours>(?:^|(?<=[,;:])|{THIS_WEEK}|发现)(?:{DOMESTIC}|CNVD|CNCERT)(?!外))"
 )
+_SUBSET = re.compile(f"(?:{SUBSET_LEAD_INS})$")
 _LEAD_IN = re.compile(f"(?:{LEAD_INS})$")
 
 
@@ -33,8 +43,8 @@ class Scope:
         return _last_is_ours(_TIME, self._lead(offset))
 
     def is_nationwide(self, offset: int, label: str) -> bool:
-        lead = self._lead(offset).rpartition(";")[2] if ":" not in self._lead(offset) else self._lead(offset)
-        return _last_is_ours(_PLACE, lead + label.removeprefix("针对"))
+        lead = self._lead(offset)
+        return not _SUBSET.search(lead[-8:]) and _last_is_ours(_PLACE, lead + label.removeprefix("针对"))
 
     def has_plain_lead_in(self, offset: int) -> bool:
         return bool(_LEAD_IN.search(self._lead(offset)[-8:]))

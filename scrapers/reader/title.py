@@ -70,7 +70,7 @@ def _anchor(front: list[Line]) -> int:
         for index, line in enumerate(front):
             found = re.search(pattern, "".join(other.text for other in front[index : index + 3]))
             if found and found.start() < len(line.text) and not _MENTION.search(line.text[: found.start()]):
-                if not (rival and rival.measured and front.index(rival) < index):
+                if not (rival and front.index(rival) < index):
                     return index
                 break
     what = f"its title is {rival.text[:40]}" if rival else "it lacks the title 网络安全信息与动态周报"

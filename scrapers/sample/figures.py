@@ -50,6 +50,7 @@ PARTS = {
 }
 
 
+@cache
 def counts_of(week_start: date) -> dict[str, int]:
     """Every true count of a week, whether or not that era's reports print it."""
     counts = {name: _count(name, week_start) for name in PROCESSES}
@@ -89,7 +90,7 @@ def _excess(name: str, week_start: date) -> float:
 
 @cache
 def _shocks(name: str, block: int) -> np.ndarray:
-    """128 weeks of [noise, burst, level shift], from `random`, whose streams stay the same across versions."""
+    """128 weeks of [noise, burst, level shift], from `random`, whose streams outlast NumPy's."""
     draw = random.Random(f"{name} {block}")
     noise = PROCESSES[name].noise
     return np.array(
