@@ -28,6 +28,12 @@ def shared():
     return folder
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--replay-weeks", type=int, default=8, help="Weekly runs to replay; the full form is 52."
+    )
+
+
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith(("PREFECT_", "SITCAST_"))]:
         if name != "SITCAST_SHARED":

@@ -10,7 +10,7 @@ from transforms.basket import basket_weights, has_peak, still_published
 from transforms.issue_calendar import issue_of
 from transforms.levels import level_of
 from transforms.peaks import PEAK_WEEKS, Floats, share_of, trailing_peaks
-from transforms.weekly import WeeklyLevels
+from transforms.weekly import Flags, WeeklyLevels
 
 FEWEST_TO_RANK = 20  # among fewer weeks, "the top 5%" is less than one week
 
@@ -47,7 +47,7 @@ def compute_index(weekly: WeeklyLevels, weights: Mapping[str, float]) -> Index:
             "sa_low": low,
             "sa_high": high,
             "sa_paper": sa_paper,
-            "percentile": _percentiles(shares, basket, sa),
+            "percentile": _percentiles(shares, restarts, basket, sa),
             "level": pd.array(
                 np.where(level_of(low) == level_of(high), level_of(low), np.array(None)), "str"
             ),
@@ -84,13 +84,16 @@ def _paper_index(weekly: WeeklyLevels, weights: Floats, years: np.ndarray) -> tu
     return _weighted(share_of(weekly.levels, np.array(peaks)), basket)[0], coverage
 
 
-def _percentiles(shares: Floats, basket: Floats, sa: Floats) -> Floats:
+def _percentiles(shares: Floats, restarts: Flags, basket: Floats, sa: Floats) -> Floats:
     """Each week's mid-rank in its past year. That year is weighed again with the week's own basket, so a
-    change of basket cannot pass for a change in the situation."""
+    change of basket cannot pass for a change in the situation; nor can a new chain, whose young peak is low,
+    be set against the old one."""
+    scale_began = np.maximum.accumulate(restarts * np.arange(len(sa)), axis=1)
     ranks = np.full(len(sa), np.nan)
     for week in np.flatnonzero(~np.isnan(sa)):
         rows = basket[:, week] > 0
-        year = np.round(basket[rows, week] @ shares[rows, max(0, week - PEAK_WEEKS + 1) : week + 1], 12)
+        first = max(scale_began[rows, week].max(), week - PEAK_WEEKS + 1)
+        year = np.round(basket[rows, week] @ shares[rows, first : week + 1], 12)
         year = year[~np.isnan(year)]
         if len(year) >= FEWEST_TO_RANK:
             ranks[week] = 50 * (np.mean(year < year[-1]) + np.mean(year <= year[-1]))

@@ -1,7 +1,6 @@
 """Tables and queries as CSV, Parquet and xlsx. Text stays text in a spreadsheet."""
 
 import csv
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -69,17 +68,12 @@ def write_frame(frame: "pd.DataFrame", path: Path) -> None:
 def write_csv(table: DuckDBPyRelation, file: TextIO) -> None:
     writer = csv.writer(file)
     writer.writerow(map(as_text, table.columns))
-    writer.writerows(map(as_text, row) for row in rows_of(table))
+    writer.writerows(map(as_text, row) for row in table.iter_rows())
 
 
 def as_text(cell: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
-
-
-def rows_of(table: DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
-    while rows := table.fetchmany(10_000):
-        yield from rows
 
 
 def _labelled(database: Database, name: str) -> DuckDBPyRelation:
@@ -131,7 +125,7 @@ def _write_workbook(tables: dict[str, DuckDBPyRelation], path: Path) -> None:
             sheet.set_column(0, len(table.columns) - 1, 19)
             sheet.write_row(0, 0, table.columns, workbook.add_format({"bold": True}))
             kinds = [formats.get(str(kind)) for kind in table.types]
-            for number, row in enumerate(rows_of(table), start=1):
+            for number, row in enumerate(table.iter_rows(), start=1):
                 for column, cell in enumerate(row):
                     if isinstance(cell, str | list):  # `write` would still make a formula of {=...}
                         sheet.write_string(number, column, str(cell))

@@ -92,7 +92,6 @@ def _environment(kept_copy: KeptCopy) -> Environment:
         loader=PackageLoader("warehouse.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(Chart=Chart, days=timedelta, zip=zip, RATINGS=RATINGS)

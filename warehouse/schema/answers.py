@@ -215,20 +215,18 @@ FORECAST_OUTCOMES = view(
     WITH said AS (
         SELECT model_id, kind, target, reference_date, horizon, target_end_date, {BAND_COLUMNS}
         FROM scored_forecasts GROUP BY ALL
-    ), weekly AS (
-        SELECT 'sa' AS target, week_start, sa AS outcome, is_break FROM situation
-        UNION ALL
-        SELECT indicator, week_start, coalesce(value, chained_level),
-               chain_base IS NOT DISTINCT FROM 'arbitrary' <> (lag(chain_base) OVER w IS NOT DISTINCT FROM 'arbitrary')
-               OR (chain_base IS NOT DISTINCT FROM 'arbitrary' AND lag(week_start) OVER w < week_start - 7)
-        FROM counts WHERE coalesce(value, chained_level) IS NOT NULL
-        WINDOW w AS (PARTITION BY indicator ORDER BY week_start)
     ), eras AS (
-        SELECT target, week_start + 6 AS sunday, outcome,
-               count(*) FILTER (is_break) OVER (PARTITION BY target ORDER BY week_start) AS era
-        FROM weekly
+        SELECT 'sa' AS target, week_start + 6 AS sunday, sa AS outcome,
+               max(week_start) FILTER (is_break) OVER (ORDER BY week_start) AS era
+        FROM situation
+        UNION ALL
+        SELECT indicator, week_start + 6, coalesce(value, chained_level),
+               CASE WHEN chain_base = 'arbitrary' THEN chain_start END
+        FROM counts_as_of('infinity') LEFT JOIN chains USING (week_start, indicator)
+        WHERE coalesce(value, chained_level) IS NOT NULL
     )
-    SELECT said.*, came.outcome, came.era <> began.era AS crosses_break,
+    SELECT said.*, came.outcome,
+           CASE WHEN came.sunday IS NOT NULL THEN came.era IS DISTINCT FROM began.era END AS crosses_break,
            CASE WHEN NOT crosses_break THEN came.outcome BETWEEN low_80 AND high_80 END AS within_80,
            CASE WHEN NOT crosses_break THEN came.outcome BETWEEN low_95 AND high_95 END AS within_95
     FROM said
