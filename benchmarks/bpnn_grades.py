@@ -4,6 +4,7 @@ It shows which kinds of rule seventy rows can teach, and nothing about any real 
 """
 
 import numpy as np
+import torch
 
 from models import bpnn
 from transforms.network.groups import GROUPS
@@ -50,15 +51,36 @@ def accuracies(readings, scores, group):
     return [(group.grade_numbers(guess) == group.grade_numbers(scores[new])).mean() for guess in guesses]
 
 
+def textbook_accuracy(readings, scores, group):
+    """One sigmoid network of seven hidden units on min-max scaled readings, after 1,000 epochs of Adam."""
+    old, new = slice(SCORED_ROWS), slice(SCORED_ROWS, None)
+    inputs = torch.tensor((readings - readings[old].min(axis=0)) / np.ptp(readings[old], axis=0)).float()
+    labels = torch.tensor(scores[old]).float()
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(
+        torch.nn.Linear(4, 7), torch.nn.Sigmoid(), torch.nn.Linear(7, 1), torch.nn.Sigmoid()
+    )
+    optimiser = torch.optim.Adam(network.parameters(), lr=0.1, fused=True)
+    for _ in range(1000):
+        optimiser.zero_grad()
+        (network(inputs[old])[:, 0] - labels).square().sum().backward()
+        optimiser.step()
+    guess = network(inputs[new])[:, 0].detach().numpy()
+    return (group.grade_numbers(guess) == group.grade_numbers(scores[new])).mean()
+
+
 def main(first_seed=100, draws=12):
     results = {}
     for seed in range(first_seed, first_seed + draws):
         for name, case in cases(np.random.default_rng(seed), SCORED_ROWS + NEW_ROWS).items():
-            results.setdefault(name, []).append(accuracies(*case, GROUPS[seed % len(GROUPS)]))
-    print("| Simulated rule | BPNN | Its worst draw | Linear fit |\n|---|--:|--:|--:|")
+            case = (*case, GROUPS[seed % len(GROUPS)])
+            results.setdefault(name, []).append([*accuracies(*case), textbook_accuracy(*case)])
+    print("| Simulated rule | BPNN | Its worst draw | Trained by Adam | Linear fit |\n|---|--:|--:|--:|--:|")
     for name, draws_of_rule in results.items():
-        ours, linear = np.transpose(draws_of_rule)
-        print(f"| {name} | {ours.mean():.1%} | {ours.min():.1%} | {linear.mean():.1%} |")
+        ours, linear, textbook = np.transpose(draws_of_rule)
+        print(
+            f"| {name} | {ours.mean():.1%} | {ours.min():.1%} | {textbook.mean():.1%} | {linear.mean():.1%} |"
+        )
 
 
 if __name__ == "__main__":

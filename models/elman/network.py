@@ -1,10 +1,11 @@
 """The recurrence and its training. Many small networks run side by side, along a first axis."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from models.devices import torch_device
 from models.interface import Floats, Progress, Weights, no_progress
@@ -69,17 +70,30 @@ def train(
     data = torch.tensor(padded, dtype=torch.float32 if place.type == "mps" else torch.float64, device=place)
     real, data = ~data[..., -1].isnan(), data.nan_to_num()
     weights = {name: start.to(data).requires_grad_() for name, start in _initial_weights(seeds).items()}
-    optimiser = torch.optim.Adam(weights.values(), lr=LEARNING_RATE, foreach=True)
+    step = _adam(list(weights.values()))
     for epoch in range(EPOCHS):
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 3 * (1 - epoch / EPOCHS))
         errors = (recur(weights, data[..., :-1], double_feedback) - data[..., -1]) * real
         size = sum(values.square().sum() for name, values in weights.items() if "bias" not in name)
-        optimiser.zero_grad()
-        (errors.square().sum() + WEIGHT_DECAY * size).backward()
-        optimiser.step()
+        step(errors.square().sum() + WEIGHT_DECAY * size, LEARNING_RATE * min(1, 3 * (1 - epoch / EPOCHS)))
         progress(epoch + 1, EPOCHS)
     learnt = {name: values.detach().cpu().double().numpy() for name, values in weights.items()}
     return learnt | {"centre": centre, "spread": spread}
+
+
+def _adam(weights: list[Tensor]) -> Callable[[Tensor, float], None]:
+    """A step down a loss at a rate. The Adam class would load torch's compiler, which outlasts training."""
+    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
+    steps = [torch.zeros(()) for _ in weights]
+
+    def step(loss: Tensor, rate: float) -> None:
+        slopes = list(torch.autograd.grad(loss, weights))
+        with torch.no_grad():
+            adam(
+                weights, slopes, means, squares, [], steps, foreach=True, amsgrad=False, maximize=False,
+                beta1=0.9, beta2=0.999, eps=1e-8, lr=rate, weight_decay=0,
+            )  # fmt: skip
+
+    return step
 
 
 def _initial_weights(seeds: Sequence[int]) -> dict[str, Tensor]:

@@ -16,7 +16,9 @@ TRAINING_RUNS = 400  # the latest
 # Learnt beside the history, so that at a value it has never seen the network expects more of the same.
 STEADY_RUNS = np.linspace(0, 1, 9)[:, None].repeat(network.WINDOW + 1, axis=1)
 RECENT_ERRORS = 200
-_BLOCK = 5000  # rows whose outcomes are held in memory at once
+NEAR = 0.1
+FAR_WEIGHT = 0.02
+_BLOCK = 1000  # rows whose outcomes are held in memory at once
 
 
 def next_level_chances(
@@ -25,17 +27,21 @@ def next_level_chances(
     """[value, level]; NaN until there is history enough.
 
     The outcomes after a value are its prediction plus each of the latest errors, all made on unseen values.
+    The errors of predictions near this one count most, as calm and troubled times stray differently.
     """
     chances = np.full((len(values), len(lower_bounds)), np.nan)
     if len(values) < MIN_HISTORY:
         return chances
     predictions = _next_values(values, double_feedback, device)
-    errors = np.r_[np.full(RECENT_ERRORS, np.nan), values[1:] - predictions[:-1]]
-    recent = sliding_window_view(errors, RECENT_ERRORS)
+    earlier, errors = (
+        sliding_window_view(np.r_[np.full(RECENT_ERRORS, np.nan), each], RECENT_ERRORS)
+        for each in (predictions[:-1], values[1:] - predictions[:-1])
+    )
     for start in range(MIN_HISTORY - 1, len(values), _BLOCK):
         rows = slice(start, start + _BLOCK)
-        outcomes = predictions[rows, None] + recent[rows]
-        at_least = [(outcomes >= bound).sum(axis=1) for bound in (-np.inf, *lower_bounds[1:], np.inf)]
+        outcomes, distances = predictions[rows, None] + errors[rows], predictions[rows, None] - earlier[rows]
+        weights = np.nan_to_num(np.exp(-0.5 * (distances / NEAR) ** 2) + FAR_WEIGHT)
+        at_least = [np.vecdot(weights, outcomes >= bound) for bound in (-np.inf, *lower_bounds[1:], np.inf)]
         # One more outcome, shared among the levels, keeps an unseen level from being called impossible.
         counts = 1 / len(lower_bounds) - np.diff(at_least, axis=0).T
         chances[rows] = counts / counts.sum(axis=1, keepdims=True)

@@ -7,17 +7,28 @@ import pandas as pd
 from transforms.files.counts import one_row_a_week
 from transforms.files.headers import Vocabulary, plain
 from transforms.files.series import FIGURE_COLUMNS, read_long_figures
-from transforms.files.table import read_table
+from transforms.files.table import NoRows, read_table
 from transforms.files.weeks import WEEK_COLUMNS, read_days
 
 UNKNOWN = ("unknown", "未知")
 _VOCABULARY = Vocabulary(WEEK_COLUMNS | FIGURE_COLUMNS | {"reason": "why|原因|理由|更正原因"})
+_COLUMNS = {
+    "week_start": "datetime64[us]",
+    "indicator": str,
+    "value": float,
+    "change_pct": float,
+    "reason": str,
+    "row": int,
+}
 _EXPECTED = "Its header should be week_start,indicator,value,change_pct,reason."
 
 
 def read_corrections(path: Path | str, encoding: str | None = None) -> pd.DataFrame:
     """week_start, indicator, value, change_pct, reason, row. Both figures are NaN for an `unknown` count."""
-    table = read_table(Path(path), _VOCABULARY, _EXPECTED, encoding)
+    try:
+        table = read_table(Path(path), _VOCABULARY, _EXPECTED, encoding)
+    except NoRows:  # taking the last correction out must not stop the weekly run
+        return pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
     reason = table.require(["series", "reason"], _EXPECTED)["reason"]
     table.refuse(table.cells[reason] == "", reason, "should say why the figure is corrected.")
     days, figures = read_days(table), read_long_figures(table)
@@ -35,4 +46,4 @@ def read_corrections(path: Path | str, encoding: str | None = None) -> pd.DataFr
     table.refuse(both, series, "is both corrected and withdrawn for one week. Keep one row.")
     corrections = one_row_a_week(table, figures, days)
     corrections["reason"] = corrections["row"].map(table.cells[reason]).astype(str)
-    return corrections[["week_start", "indicator", "value", "change_pct", "reason", "row"]]
+    return corrections[list(_COLUMNS)]

@@ -76,7 +76,7 @@ def one_row_a_week(table: Table, figures: pd.DataFrame, days: pd.Series) -> pd.D
     if figures.duplicated(key).any():
         for figure in ("value", "change_pct"):
             _refuse_disagreement(table, figures.dropna(subset=figure), figure)
-        known_first = figures.sort_values("value", kind="stable")
+        known_first = figures.sort_values(["value", "change_pct"])
         figures = known_first.groupby(key, as_index=False).first()
     columns = [*key, "value", "change_pct", "row", "text"]
     return figures.sort_values(key, ignore_index=True)[columns].astype({"indicator": str, "text": str})
@@ -98,6 +98,8 @@ def _refuse_disagreement(table: Table, figures: pd.DataFrame, figure: str) -> No
 
 def _read_wide_figures(table: Table) -> tuple[pd.DataFrame, set[int | None]]:
     values, changes = _wide_columns(table)
+    if [table.headings[column].role for column in values] == ["value"]:
+        table.require(["series"], "Name each row's series there, or head the counts with their series' name.")
     if not values and not changes:
         raise InputError(f"{table.name} has no column of counts beside its weeks.")
     numbers = read_numbers(table, [*values, *changes], counts=values)

@@ -2,7 +2,8 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from transforms.issue_calendar import week_start_of
 
 YEARS = range(1900, 2200)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_ISO = re.compile(r"(?:(?:19|20|21)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?\n)+")
+_ISO = re.compile(r"(?:(?:19|20|21)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?\n)++")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,4})[日号.]?(?:[ t,]*(\d\d?:.*))?")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\.0+|[ t](\d.*))?")
 _ISSUE = re.compile(r"(\d{4}) ?(?:年 ?第?|[-,]? ?(?:no\.?|issue)) ?(\d{1,2}) ?期?")
@@ -29,14 +30,15 @@ Readings = dict[str, datetime]  # by order of day, month and year; one entry, un
 def read_times(table: Table, column: int, *, utc: bool = False) -> pd.Series:
     """The column as datetime64. Times with an offset stay as their clock showed them, or become `utc`."""
     codes, texts = pd.factorize(table.cells[column])
-    if _ISO.fullmatch("\n".join(texts) + "\n"):
+    usual = [text.removesuffix("Z").removesuffix("+00:00") for text in texts.tolist()]
+    if _ISO.fullmatch("\n".join(usual) + "\n"):
         with suppress(ValueError):
-            return pd.Series(np.array(texts, dtype="datetime64[us]")[codes], index=table.cells.index)
+            return pd.Series(np.array(usual, dtype="datetime64[us]")[codes], index=table.cells.index)
     rows = table.cells.index[np.unique(codes, return_index=True)[1]]
     readings = [_readings_at(table, row, column, text) for row, text in zip(rows, texts, strict=True)]
     order = _settle_order(table, column, dict(zip(rows, readings, strict=True)))
     times = [found.get("") or found[order] for found in readings]
-    naive = [(time.astimezone(UTC) if utc and time.tzinfo else time).replace(tzinfo=None) for time in times]
+    naive = [(at.astimezone(UTC) if utc and at.tzinfo else at).replace(tzinfo=None) for at in times]
     return pd.Series(pd.DatetimeIndex(naive).as_unit("us")[codes], index=table.cells.index)
 
 
@@ -55,7 +57,7 @@ def _readings_at(table: Table, row: int, column: int, text: str) -> Readings:
         raise table.fault(row, column, f"is no week: {error}.") from None
     except (ValueError, OverflowError):
         found = {}
-    if not (found := {order: time for order, time in found.items() if time.year in YEARS}):
+    if not (found := {order: at for order, at in found.items() if at.year in YEARS}):
         raise table.fault(row, column, "is not a date. Write it as 2024-01-31.")
     return found
 
@@ -75,35 +77,45 @@ def _readings(text: str) -> Readings:
     if is_serial_date(text):
         return {"": SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))}
     if match := _ISSUE.fullmatch(text):
-        return {"": datetime.fromisoformat(str(week_start_of(int(match[1]), int(match[2]))))}
+        return {"": datetime.combine(week_start_of(int(match[1]), int(match[2])), time())}
     if re.fullmatch(r"\d{4}-?w\d\d(-?\d)?", text):
-        return {"": datetime.fromisoformat(str(date.fromisoformat(text.upper())))}
+        return {"": datetime.combine(date.fromisoformat(text.upper()), time())}
     if re.search(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", text):
         # The parser fills in what is missing from its default, so two defaults expose a partial date.
-        one, other = (
-            parser.parse(text.upper(), default=datetime(*day)) for day in ((2000, 1, 1), (2004, 3, 3))
-        )
+        one, other = _parse(text, datetime(2000, 1, 1)), _parse(text, datetime(2004, 3, 3))
         return {"": one} if one == other else {}
     return {}
 
 
 def _in_each_order(match: re.Match[str]) -> Readings:
-    fields, found = match.groups()[:3], {}
+    clock = _clock(match[4] or "00:00")
+    return {order: datetime.combine(day, clock) for order, day in _days(match[1], match[2], match[3]).items()}
+
+
+@lru_cache(maxsize=4096)
+def _days(*fields: str) -> dict[str, date]:
+    found = {}
     for order, places in _ORDERS.items():
         year, month, day = (fields[place] for place in places)
         if len(year) in (2, 4) and len(day) <= 2 and len(month) <= 2:
             century = "" if len(year) == 4 else "20" if year < "70" else "19"
             with suppress(ValueError):
-                found[order] = _at_clock(date(int(century + year), int(month), int(day)), match[4])
+                found[order] = date(int(century + year), int(month), int(day))
     return {"": found["year first"]} if len(fields[0]) == 4 and found else found
 
 
-def _at_clock(day: date, clock: str | None) -> datetime:
-    text = f"{day} {clock or '00:00'}".upper()
+@lru_cache(maxsize=4096)
+def _clock(text: str) -> time:
     try:
-        return datetime.fromisoformat(text)
+        return time.fromisoformat(text.upper())
     except ValueError:
-        return parser.parse(text)
+        return _parse(f"2000-01-01 {text}").timetz()
+
+
+def _parse(text: str, default: datetime | None = None) -> datetime:
+    # A zone's abbreviation is ambiguous (CST is China's and Chicago's), so only an offset counts.
+    offset = re.sub(r"(utc|gmt) ?(?=[-+])", "", text)  # dateutil would read UTC+8 as eight hours behind
+    return parser.parse(offset.upper(), default=default, tzinfos=lambda _, seconds: seconds)
 
 
 def _settle_order(table: Table, column: int, readings: dict[int, Readings]) -> str:

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
@@ -66,14 +67,18 @@ def _decode(name: str, data: bytes, encoding: str | None) -> str:
 
 
 def _lines(name: str, text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    line = 1
+    # The added line is read as an empty row unless an open quote has swallowed the rest of the file.
+    lines = chain(io.StringIO(text, newline=""), ["\n"])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = began = 1
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            began, line = line, reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: {error}. Look for a quote that is never closed.") from error
+    if cells:
+        raise InputError(f"{name}, line {began}: a quote is opened and never closed.")
 
 
 def _sheets(name: str, data: bytes) -> list[Grid]:

@@ -11,8 +11,8 @@ SCALES = {
 }  # fmt: skip
 COUNTERS = "个|台|次|条|起|件"
 _UNIT = re.compile(
-    rf"\s*[(\[/]\s*(?:单位:?|in )?\s*(?:(?P<scale>{'|'.join(SCALES)})|(?P<percent>%))?"
-    rf"(?:{COUNTERS}|数量|counts?|number|units?|pcs|n)?\s*[)\]]?$"
+    rf" ?[(\[/] ?(?:单位:?|in )? ?(?:(?P<scale>{'|'.join(SCALES)})|(?P<percent>%))?"
+    rf"(?:{COUNTERS}|数量|counts?|number|units?|pcs|n|-+|—)? ?(?:[)\]]|$)"
 )
 
 
@@ -26,7 +26,7 @@ class Heading(NamedTuple):
 
 def plain(text: str) -> str:
     """Text with full-width forms, letter case, invisible marks and spacing made uniform."""
-    visible = re.sub("[\u200b-\u200f\ufeff\x00]", "", unicodedata.normalize("NFKC", text))
+    visible = re.sub(r"[\u200b-\u200f\ufeff\x00]|\x1b\[[\d;]*m", "", unicodedata.normalize("NFKC", text))
     return " ".join(visible.casefold().split())
 
 
@@ -52,7 +52,7 @@ class Vocabulary:
     def heading(self, text: str) -> Heading:
         label, scale, percent = plain(text), 1.0, False
         while unit := _UNIT.search(label):
-            label = label[: unit.start()]
+            label = label[: unit.start()] + label[unit.end() :]
             scale, percent = SCALES.get(unit["scale"], scale), percent or bool(unit["percent"])
         role = self.role_of(label) or self.role_of(
             re.sub(r"\(.*\)$", "", label) if self._loose(label) else ""

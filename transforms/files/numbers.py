@@ -21,10 +21,14 @@ _NUMBER = re.compile(
     r"(?P<digits>\d[\d.,' ]*?|\.\d+)(?P<exponent>e[-+]?\d{1,3})? ?"
     rf"(?:(?P<scale>{'|'.join(SCALES)})|(?P<percent>%))?(?:{COUNTERS})?"
 )
+_ACCOUNTANTS_MINUS = re.compile(r"^\((\d.*)\)$|^(\d.*)-$")
 _WITH_MARK = {
     ".": re.compile(r"(\d+|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+"),
     ",": re.compile(r"(\d+|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?"),
 }
+# Semicolons come from lands of the decimal comma, and a number that a workbook holds as text from anywhere.
+_MARK_IN_DOUBT = (";", None)
+_COMMA_THOUSANDS = re.compile(r"(?:(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)\n)++")
 _THREE_DECIMALS = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\de])")
 
 
@@ -44,17 +48,15 @@ def read_numbers(
     In the columns that hold `counts`, 1.234 is as likely to mean 1234 as a fraction, in any file.
     """
     counts = set(counts)
-    quick = {column: _plain_floats(table, column, column in counts) for column in columns}
-    slow = [column for column, values in quick.items() if values is None]
-    mark = _decimal_mark(table, list(quick)) if slow else None
-    numbers = pd.DataFrame(
-        {
-            column: _spelt_floats(table, column, mark, column in counts) if values is None else values
-            for column, values in quick.items()
-        },
-        index=table.cells.index,
-    )
-    for column in quick if percent_as_share else ():
+    floats = {column: _plain_floats(table, column, column in counts) for column in columns}
+    slow = [column for column, values in floats.items() if values is None]
+    # A workbook's true numbers come with a point, whatever its text uses, so other columns tell nothing.
+    in_file = _decimal_mark(table, list(floats)) if slow and table.separator else None
+    for column in slow:
+        mark = in_file or _decimal_mark(table, [column])
+        floats[column] = _spelt_floats(table, column, mark, column in counts)
+    numbers = pd.DataFrame(floats, index=table.cells.index)
+    for column in floats if percent_as_share else ():
         if table.headings[column].percent:
             numbers[column] /= 100
         elif column in slow:
@@ -66,9 +68,11 @@ def _plain_floats(table: Table, column: int, is_count: bool) -> np.ndarray | Non
     """The usual column, of bare numbers that can be read only one way, without a loop in Python."""
     texts = table.cells[column].to_numpy()
     joined = " ".join(texts)
-    doubtful = is_count or table.separator == ";"
+    doubtful = is_count or table.separator in _MARK_IN_DOUBT
     if "_" in joined or table.headings[column].scale != 1 or (doubtful and _THREE_DECIMALS.search(joined)):
         return None
+    if "," in joined and table.separator == "," and _COMMA_THOUSANDS.fullmatch("\n".join(texts) + "\n"):
+        texts = np.array([text.replace(",", "") for text in texts], dtype=object)
     with suppress(ValueError):
         values = np.where(texts == "", "nan", texts).astype(float)
         if not (np.abs(values) > MAX_NUMBER).any():
@@ -107,7 +111,7 @@ def _parse(text: str, table: Table, column: int, mark: str | None, is_count: boo
         return np.nan
     if text in _UNCHANGED and not is_count:
         return 0.0
-    match = _NUMBER.fullmatch(text)
+    match = _NUMBER.fullmatch(_ACCOUNTANTS_MINUS.sub(r"-\1\2", text))
     if not match or not (marks := _marks_of(digits := match["digits"])):
         raise ValueError("is not a number. Correct it, or empty the cell if the figure is unknown.")
     if is_count and (match["percent"] or text[0] in "↑↓▲▼上下增减降ud"):
@@ -127,8 +131,8 @@ def _parse(text: str, table: Table, column: int, mark: str | None, is_count: boo
 
 
 def _usual_mark(digits: str, separator: str | None, whole: bool) -> str:
-    """For 1.234 or 1,234 with nothing else to go by. Semicolons come from lands of the decimal comma."""
-    if separator == ";" or (whole and "." in digits):
+    """For 1.234 or 1,234 with nothing else to go by."""
+    if separator == ";" or ("." in digits and (whole or separator in _MARK_IN_DOUBT)):
         thousands = re.sub(r"\D", "", digits)
         raise ValueError(
             f"could be {thousands} or a fraction. Write {thousands}, or {digits}0 for the fraction."

@@ -21,6 +21,10 @@ _NOTE = re.compile(
 _DIGIT = re.compile(r"\d")
 
 
+class NoRows(InputError):
+    """The file is empty, or has only a header."""
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -74,7 +78,7 @@ def read_table(path: Path, vocabulary: Vocabulary, expected: str, encoding: str 
     # Data rows start with a digit or a name, and few names can start a note, so most rows need one test.
     body = [row for row in body if row[1][0][:2].isdigit() or not _is_aside(row[1], header)]
     if not body:
-        raise InputError(f"{path.name} has a header but no rows below it.")
+        raise NoRows(f"{path.name} has a header but no rows below it.")
     notes = plain(" ".join(cell for _, cells in above + below for cell in cells))
     return Table(path.name, headings, _frame(path.name, grid, body, len(header)), notes, grid.separator)
 
@@ -98,7 +102,7 @@ def _find_header(path: Path, grids: list[Grid], vocabulary: Vocabulary, expected
     best = [(*_best_header(grid, vocabulary), grid) for grid in grids]
     (known, width), header_at, grid = max(best, key=lambda found: found[0], default=((0, 0), 0, None))
     if grid is None or not width:
-        raise InputError(f"{path.name} is empty.")
+        raise NoRows(f"{path.name} is empty.")
     if not known:
         raise InputError(f"{path.name} has no header in its first {HEADER_WITHIN_ROWS} rows. {expected}")
     sheets = [repr(other.sheet) for score, _, other in best if other.sheet and score[0] >= min(known, 2)]
@@ -154,6 +158,12 @@ def _is_aside(cells: list[str], header: list[str]) -> bool:
 
 
 def _frame(name: str, grid: Grid, body: list[Row], width: int) -> pd.DataFrame:
+    widths = [len(cells) for _, cells in body]
+    if grid.separator and len(body) > 2 and widths[-1] < width == min(widths[:-1]):
+        raise InputError(
+            f"{name}, line {body[-1][0]} has {widths[-1]} of its {width} cells, as if cut short. "
+            "Complete the line or remove it."
+        )
     for number, cells in body:
         if len(cells) == width:
             continue

@@ -43,7 +43,7 @@ def read_days(table: Table) -> pd.Series:
 
 
 def mondays_of(days: pd.Series) -> pd.Series:
-    return days - pd.to_timedelta(days.dt.weekday, unit="D")
+    return days - pd.to_timedelta(days.dt.day_of_week, unit="D")
 
 
 def _dated(table: Table, column: int) -> pd.Series:
@@ -60,7 +60,7 @@ def _issued(table: Table, year_column: int, issue_column: int) -> pd.Series:
     pairs = pd.DataFrame({"year": years, "issue": table.cells[issue_column]})
     distinct, starts = pairs.drop_duplicates(), []
     for row, year_text, issue_text in distinct.itertuples():
-        year = re.fullmatch(r"(\d{4})(?:\.0+| ?年)?", plain(year_text))
+        year = re.fullmatch(r"(\d{4})(?:\.0+| ?年)?", re.sub(r"^(\d)[,. ]", r"\1", plain(year_text)))
         issue = re.fullmatch(r"(?:第|no\.?|#)? ?(\d{1,3})(?:\.0+| ?期)?", plain(issue_text))
         if not year or int(year[1]) not in YEARS:
             raise table.fault(row, year_column, "is not a year. Write it as 2024.")
