@@ -58,18 +58,23 @@ def collect(
     with Client(site, settings or ClientSettings()) as client:
         listing = refresh(client, archive, first_year, thorough, check_origin)
         rows = listing.oldest_first()
-        collected = Collected([row for row in rows if first_year <= row.year <= (last_year or row.year)])
-        missing = [row for row in collected.listed if not _archived(row, archive)]
+        wanted = [row for row in rows if first_year <= row.year <= (last_year or row.year)]
+        missing = [row for row in wanted if not _archived(row, archive)]
         # What failed before goes last, so that a run of bad issues cannot keep the others waiting for ever.
         missing.sort(key=lambda row: listing.failures.get(row.key, 0))
-        recheck = [row for row in rows[-RECHECKED_ISSUES:] if row in collected.listed and row not in missing]
+        recheck = [row for row in rows[-RECHECKED_ISSUES:] if row in wanted and row not in missing]
+        downloads = _Downloads(client, archive, listing, Collected(wanted))
         try:
-            _download_all(client, archive, listing, recheck, missing, collected, progress)
+            for done, row in enumerate(recheck + missing):
+                progress(done, len(recheck) + len(missing))
+                downloads.attempt(row, needed=done >= len(recheck))
+            progress(len(recheck) + len(missing), len(recheck) + len(missing))
         finally:
             listing.save(archive, client.site)
-    if collected.listed and len(collected.failures) == len(missing) == len(collected.listed):
-        raise ScrapeError(f"None of the listed issues could be downloaded. {collected.failures[-1].message}")
-    return collected
+    failures = downloads.collected.failures
+    if wanted and len(failures) == len(wanted):
+        raise ScrapeError(f"None of the listed issues could be downloaded. {failures[0].message}")
+    return downloads.collected
 
 
 def _archived(row: Row, archive: Archive) -> bool:
@@ -82,61 +87,70 @@ def _archived(row: Row, archive: Archive) -> bool:
     return bool(entry and listed_alike and archive.holds(entry.sha256))
 
 
-def _download_all(
-    client: Client,
-    archive: Archive,
-    listing: Listing,
-    recheck: list[Row],
-    missing: list[Row],
-    collected: Collected,
-    progress: Callable[[int, int], None],
-) -> None:
-    queue = recheck + missing
-    streak = 0
-    for done, row in enumerate(queue):
-        progress(done, len(queue))
+@dataclass
+class _Downloads:
+    """Goes on past bad issues, but not past a site that is down or laid out anew."""
+
+    client: Client
+    archive: Archive
+    listing: Listing
+    collected: Collected
+    failed_in_a_row: int = 0
+    unserved_in_a_row: int = 0  # those of them that were the server's fault
+
+    def attempt(self, row: Row, needed: bool) -> None:
         try:
-            if streak >= STOP_AFTER:
+            if self.unserved_in_a_row >= STOP_AFTER:
                 raise FetchError("postponed", "Left for the next run, after many failures in a row")
-            if _download(client, archive, row):
-                collected.downloaded.append(row)
-            listing.failures.pop(row.key, None)
-            streak = 0
+            if _download(self.client, self.archive, row):
+                self.collected.downloaded.append(row)
         except FetchError as error:
-            if done >= len(recheck):  # a failed second look leaves a good copy
-                collected.failures.append(Failure(row.year, row.issue, row.address, error.code, str(error)))
+            if needed:  # a failed second look leaves a good copy
+                self.collected.failures.append(
+                    Failure(row.year, row.issue, row.address, error.code, str(error))
+                )
             if error.code != "postponed":
-                listing.failures[row.key] = listing.failures.get(row.key, 0) + 1
-            if error.site_trouble:
-                streak += 1
-                _stop_if_down(client, streak, error, first_failure=listing.failures[row.key] == 1)
-    progress(len(queue), len(queue))
+                self._count_failure(row, error)
+        else:
+            self.listing.failures.pop(row.key, None)
+            self.failed_in_a_row = self.unserved_in_a_row = 0
 
-
-def _stop_if_down(client: Client, streak: int, error: FetchError, first_failure: bool) -> None:
-    try:
-        if streak == PROBE_AFTER:
-            next(list_pages(client))
-        if streak == STOP_AFTER and first_failure:
-            raise error
-    except FetchError as cause:
-        raise ScrapeError(
-            f"The site stopped serving reports part-way. {cause}. "
-            "What was downloaded is kept, and the next run carries on from there"
-        ) from cause
+    def _count_failure(self, row: Row, error: FetchError) -> None:
+        failed_before = self.listing.failures.get(row.key, 0)
+        self.listing.failures[row.key] = failed_before + 1
+        self.failed_in_a_row += 1
+        self.unserved_in_a_row += error.site_trouble
+        try:
+            if error.site_trouble and self.unserved_in_a_row == PROBE_AFTER:
+                next(list_pages(self.client))
+            if self.unserved_in_a_row == STOP_AFTER and not failed_before:
+                raise error
+            if self.failed_in_a_row == STOP_AFTER:
+                _fetch(self.client, self.archive, self.listing.oldest_first()[-1])
+        except FetchError as cause:
+            raise ScrapeError(
+                f"The site is not serving its reports. {cause}. "
+                "What was downloaded is kept, and the next run carries on from there"
+            ) from cause
 
 
 def _download(client: Client, archive: Archive, row: Row) -> bool:
     """Archive one row's detail page and report, and say whether the report is new."""
     before = archive.latest("report", row.key)
-    cached = _cached(archive, archive.latest("detail", row.key), row.address)
-    response, address = client.get(row.address, report_address, cached=cached, max_bytes=MAX_REPORT_BYTES)
-    archive.store(_source("detail", row, response), response.body)
-    if address:
-        cached = _cached(archive, before, address)
-        response, _ = client.get(address, check_pdf, cached=cached, max_bytes=MAX_REPORT_BYTES)
-    after = archive.store(_source("report", row, response), response.body)
+    detail, report = _fetch(client, archive, row)
+    archive.store(_source("detail", row, detail), detail.body)
+    after = archive.store(_source("report", row, report), report.body)
     return before is None or before.sha256 != after.sha256
+
+
+def _fetch(client: Client, archive: Archive, row: Row) -> tuple[Response, Response]:
+    """A row's detail page and its report, which may be that same page."""
+    cached = _cached(archive, archive.latest("detail", row.key), row.address)
+    detail, address = client.get(row.address, report_address, cached=cached, max_bytes=MAX_REPORT_BYTES)
+    if address is None:
+        return detail, detail
+    cached = _cached(archive, archive.latest("report", row.key), address)
+    return detail, client.get(address, check_pdf, cached=cached, max_bytes=MAX_REPORT_BYTES)[0]
 
 
 def _cached(archive: Archive, entry: Entry | None, address: str) -> Response | None:

@@ -21,7 +21,9 @@ _DECORATION = re.compile(r"^(?:本周|CNVD)+|\((?:单位)?[个台次起]\)$|(?<=
 _PROSE = re.compile("[。;]|[一-龥],")
 _LABEL_START = re.compile("境内|针对|新增|其中")
 _SCALE = re.compile(r"\((?:单位)?([万亿])[个台次]?\)$")
-_OTHER_TIME = re.compile(f".{{0,2}}(?:{OTHER_TIME}|变化|增减|增量|环比|序号|排名).{{0,6}}")
+_OTHER_TIME = re.compile(
+    f"(?!.*[0-9][日期]|.?[0-9]月.?$).{{0,2}}(?:{OTHER_TIME}|变化|增减|增量|环比|序号|排名).{{0,6}}"
+)
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 

@@ -61,7 +61,7 @@ def _blocks(lines: list[Line]) -> list[list[Line]]:
 
 
 def _continues(last: Line, line: Line) -> bool:
-    if last.page != line.page or (line.measured and re.match(r"[图表]\d", line.text)):
+    if last.page != line.page or (line.measured and (_is_numbered_figure(line) or _is_numbered_figure(last))):
         return False
     size = last.main.size
     drop = (line.main.y - last.main.y) / size
@@ -81,9 +81,10 @@ def _joined(blocks: list[list[Line]]) -> list[list[Line]]:
     """Carry a sentence that a block leaves open on to the first later column or page that can go on."""
     stories: list[list[Line]] = []
     for block in blocks:
-        recent = reversed(stories[-_LOOK_BACK:])
-        story = next((story for story in recent if _runs_on(story, block)), None)
-        if story:
+        open_ones = [story for story in stories[-_LOOK_BACK:] if _runs_on(story, block)]
+        # Only the last prose of a page or column can run on, and only if its sentence is unfinished.
+        story = max(open_ones, key=lambda story: (story[-1].page, story[-1].main.y), default=None)
+        if story and not story[-1].text.endswith("。"):
             story += block
         else:
             stories.append(block)
@@ -93,10 +94,10 @@ def _joined(blocks: list[list[Line]]) -> list[list[Line]]:
 def _runs_on(story: list[Line], block: list[Line]) -> bool:
     last, first = story[-1], block[0]
     next_column = first.page == last.page and first.main.y < last.main.y and first.left > last.right
-    if not (first.page == last.page + 1 or next_column) or not last.measured or last.text.endswith("。"):
+    if not (last.measured and (first.page == last.page + 1 or next_column)) or _FOOTNOTE.match(story[0].text):
         return False
     is_prose = any(_PUNCTUATED.search(line.text) for line in block[:3]) and not _FOOTNOTE.match(first.text)
-    was_prose = any(_PUNCTUATED.search(line.text) for line in story[-3:]) or _chinese(last) >= 8
+    was_prose = any(map(_wordy, story[-2:]))
     return is_prose and was_prose and _same_size(last, first) and (_wordy(first) or len(first.words) == 1)
 
 
@@ -120,6 +121,10 @@ def _wordy(line: Line) -> bool:
     if _PUNCTUATED.search(line.text) or line.text.endswith("为"):
         return True
     return _chinese(line) >= 5 and not _CAPTION.match(line.text)
+
+
+def _is_numbered_figure(line: Line) -> bool:
+    return bool(re.fullmatch(r"[图表]\d[^,;。]*", line.text))
 
 
 def _chinese(line: Line) -> int:

@@ -22,7 +22,7 @@ def split_furniture(pages: list[list[Line]]) -> tuple[list[Line], list[Line]]:
         for line in edges
         if (len(repeats[_pattern(line)]) > 1 and not ANY_LABEL.search(line.text))
         or (line.page > 1 and _RUNNING_TITLE.fullmatch(line.text))
-        or _is_page_number(line)
+        or _is_page_number(line, edges)
     }
     lines = [line for page in pages for line in page]
     return [line for line in lines if line not in furniture], [line for line in lines if line in furniture]
@@ -45,6 +45,10 @@ def _pattern(line: Line) -> tuple[str, int]:
     return text, round(line.main.y / 3)
 
 
-def _is_page_number(line: Line) -> bool:
+def _is_page_number(line: Line, edges: list[Line]) -> bool:
+    """A bare number with words beside it may be a panel's figure."""
     found = _PAGE_NUMBER.fullmatch(line.text)
-    return bool(found and ("页" in line.text or int(found[1]) == line.page))
+    if not found or "页" in line.text:
+        return bool(found)
+    beside = [other for other in edges if other.page == line.page and abs(other.main.y - line.main.y) < 6]
+    return int(found[1]) == line.page and (len(beside) == 1 or not line.text.isdigit())

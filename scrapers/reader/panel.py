@@ -52,7 +52,8 @@ def _best_pairs(cells: list[Cell], continued: bool) -> list[Pair]:
         return []
     stacks, own = _stacks(labels, cells), _without_other_figures(cells)
     # A chart can show a few of the same labels too, with numbers above or below them.
-    least = {RIGHT: 1 if continued else 2, LEFT: 3, BELOW: 3, ABOVE: 3}
+    at_top = not any(cell.kind == "prose" and cell.box[1] < labels[0].box[1] for cell in cells)
+    least = {RIGHT: 1 if continued and at_top else 2, LEFT: 3, BELOW: 3, ABOVE: 3}
     readings = [_first_panel(_pairs(stacks, own, *way), cells, least[way]) for way in least]
     if not any(readings):  # all the labels, then all the figures, as a table's columns are copied out
         column = _Stack(labels, union([label.box for label in labels]))

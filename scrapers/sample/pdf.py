@@ -8,7 +8,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 
-from scrapers.sample.report import NOTICE, Report
+from scrapers.sample.report import CHINESE_NOTICE, ENGLISH_NOTICE, NOTICE, Report
 
 FONT = "STSong-Light"  # one that PDF viewers supply, so no font file is needed
 LEFT, TOP, BOTTOM, LEADING, SIZE = 72, 760, 90, 20, 11
@@ -73,7 +73,9 @@ class _Sheet:
             self.canvas.lines([(x - 4, base, x, tip), (x, tip, x + 4, base)])
 
     def turn_page(self) -> None:
-        self.put(LEFT, 800, NOTICE, 9)
+        self.put(LEFT, 800, CHINESE_NOTICE, 12)
+        self.canvas.setFont("Helvetica-Bold", 12)
+        self.canvas.drawString(320, 800, ENGLISH_NOTICE)
         self.put(290, 45, f"- {self.canvas.getPageNumber()} -", 9)
         self.canvas.showPage()
         self.y = TOP

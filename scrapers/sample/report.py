@@ -7,7 +7,9 @@ from scrapers.facts import SIMULATED_MARK
 from scrapers.sample.figures import counts_of, rating_of
 
 TITLE = "网络安全信息与动态周报"
-NOTICE = f"{SIMULATED_MARK}：并非CNCERT发布。SIMULATED figures, not CNCERT's."
+CHINESE_NOTICE = f"{SIMULATED_MARK}，并非真实统计。"
+ENGLISH_NOTICE = "SIMULATED figures, not CNCERT's."
+NOTICE = CHINESE_NOTICE + ENGLISH_NOTICE
 
 # The first issue of each era. The real dates are not known; these give the pipeline each change to meet.
 RELABELLED = (2021, 10)
