@@ -8,6 +8,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dask,dev]'
+	$(BIN)/python -m compileall -q flows scrapers transforms models warehouse
 	touch $@
 
 demo: install

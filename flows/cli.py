@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import typer
 
-from flows.commands import collecting, forecasting, looking, serving
+from flows.commands import assessing, collecting, forecasting, looking, reproducing, serving
 from flows.commands.options import HomeOption
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"max_content_width": 110},
 )
-for group in (serving, collecting, forecasting, looking):
+for group in (serving, collecting, forecasting, reproducing, assessing, looking):
     app.add_typer(group.commands)
 
 

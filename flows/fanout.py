@@ -25,9 +25,9 @@ def fan_out(work: Callable[[Job], Result], jobs: Iterable[Job], title: str, tota
     """`work` on each of `total` jobs, in order. It must return its result and write nothing, as it may run
     on another machine."""
     address = load_settings().dask_address
-    as_task = stage(_do).with_options(name=title)
+    as_task: Task[..., Any] = stage(_do).with_options(name=title)
     # `quote` spares Prefect a walk through every array of a job in search of futures.
-    calls = ({"work": work, "job": quote(job)} for job in jobs)
+    calls: Iterator[dict[str, Any]] = ({"work": work, "job": quote(job)} for job in jobs)
     results: list[Result] = []
     with progress_bar(title) as advance:
         advance(0, total)

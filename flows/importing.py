@@ -12,7 +12,7 @@ from flows.home import Home
 from flows.runs import Run, recorded_run
 from flows.stages.forecasting import stored_panel
 from flows.stages.indexing import update_index
-from flows.stages.origin import check_origin, index_weights, set_index
+from flows.stages.origin import check_index, check_origin, index_weights, set_index
 from models import TooLittleHistory
 from models.interface import INDEX_TARGET
 from models.registry import build_model
@@ -66,6 +66,8 @@ def _check(files: _Files, file: Path, home: Home) -> None:
     if home.store.newest:
         with home.store.reading() as database:
             check_origin(database, "imported")
+            if files.index:
+                check_index(database, files.index[1])
             names |= set(database.frame("SELECT DISTINCT indicator FROM counts").indicator)
     if files.index and (absent := sorted(set(files.index[1]) - names)):
         raise FlowError(

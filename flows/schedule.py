@@ -1,9 +1,13 @@
 """The weekly flow's schedule, and the process that keeps it."""
 
+import asyncio
 import os
 import zlib
+from typing import cast
+from uuid import UUID
 
 from prefect import get_client
+from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
@@ -47,10 +51,10 @@ def serve_weekly(home: Home, site: str | None, cron: str | None) -> None:
         parameters={"home": str(home.folder), "site": site},
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
-    deployment_id = runner.add_deployment(deployment)
+    deployment_id = cast(UUID, runner.add_deployment(cast(RunnerDeployment, deployment)))
     with get_client(sync_client=True) as client:  # catches up at once after downtime
         client.create_flow_run_from_deployment(deployment_id, parameters=ONLY_WHEN_DUE)
     when = f"on '{cron}'" if cron else "on Fridays at 18:00, and daily while an issue is due"
     say(f"Serving the weekly flow for {home.folder}: now if an issue is due, then {when} ({TIME_ZONE}).")
     say(f"Prefect's server is at {os.environ['PREFECT_API_URL'].removesuffix('/api')}. Ctrl-C stops this.")
-    runner.start()
+    asyncio.run(runner.start())

@@ -17,7 +17,7 @@ class Settings(BaseSettings):
     site: str = CNCERT_SITE
     webhook: SecretStr | None = None
     models: Annotated[tuple[str, ...], NoDecode] = ("default", "naive", "maml-bigru", "elman")
-    device: str = Field("cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
+    device: str = Field(default="cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
     dask_address: str | None = None
 
     @field_validator("models", mode="before")

@@ -30,7 +30,6 @@ def place_reports(reports: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     weeks = [week_of(r.year, r.issue, _day(r.period_start), _day(r.period_end)) for r in read.itertuples()]
     by_title = [_calendar_week(report.year, report.issue) for report in read.itertuples()]
     settled = {week for week, titled in zip(weeks, by_title, strict=True) if week == titled}
-    # Where a whole year is numbered off the calendar, no week is settled twice, and the periods stand.
     usable = []
     for report, week, titled in zip(read.itertuples(), weeks, by_title, strict=True):
         title = f"{report.year} no. {report.issue}"
@@ -44,9 +43,9 @@ def place_reports(reports: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         elif week != titled:
             note(report, week, "period_off_calendar", "warning", clash)
         if pd.notna(report.listed_year) and title != (
-            listed := f"{report.listed_year} no. {report.listed_issue}"
+            on_list := f"{report.listed_year} no. {report.listed_issue}"
         ):
-            note(report, week, "listed_as_other_issue", "warning", f"listed as {listed}, but prints {title}")
+            note(report, week, "listed_as_other_issue", "warning", f"listed as {on_list}, but prints {title}")
         usable.append(not is_taken and not is_ahead)
     placed = read.assign(week_start=pd.to_datetime(weeks)).loc[usable]
     failed = pd.DataFrame(checks, columns=CHECK_COLUMNS)
@@ -54,7 +53,7 @@ def place_reports(reports: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def week_of(year: int, issue: int, start: date | None, end: date | None) -> date:
-    """The printed period wins over the calendar, unless it is at odds with itself and one end fits the title."""
+    """The printed period wins over the calendar, unless it is no week long and its end fits the title."""
     titled = _calendar_week(year, issue)
     if not start:
         return titled

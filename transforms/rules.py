@@ -48,7 +48,7 @@ Validator = Callable[[pd.DataFrame, Sequence[Rule]], dict[Rule, list[int]]]
 
 
 def compare_directly(rows: pd.DataFrame, rules: Sequence[Rule]) -> dict[Rule, list[int]]:
-    """The `Validator` for looking at one report, where loading Great Expectations would be most of the wait."""
+    """The `Validator` for one report, where loading Great Expectations would be most of the wait."""
     return {rule: (rows[rule.column] < rule.least).to_numpy().nonzero()[0].tolist() for rule in rules}
 
 

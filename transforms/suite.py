@@ -33,7 +33,7 @@ def validate(rows: pd.DataFrame, rules: Sequence[Rule]) -> dict[Rule, list[int]]
     )
     batch = context.data_sources.add_pandas("sitcast").read_dataframe(measures)
     outcome = batch.validate(suite, result_format={"result_format": "COMPLETE"})
-    failed = {
+    failed: dict[str, list[int]] = {
         result.expectation_config.meta["code"]: []
         if result.success
         else result.result["unexpected_index_list"]

@@ -56,7 +56,8 @@ def record_forecasts(database: Database, forecasts: pd.DataFrame, *, is_backtest
             SELECT {FORECAST_KEY}, arg_max(value, position) AS value FROM stored
             WHERE kind = 'backtest' OR NOT ? GROUP BY ALL
         ), changed AS (
-            SELECT DISTINCT new.model_id, new.reference_date FROM made new LEFT JOIN last_said old ON {same_key}
+            SELECT DISTINCT new.model_id, new.reference_date
+            FROM made new LEFT JOIN last_said old ON {same_key}
             WHERE old.value IS NULL OR abs(new.value - old.value) > {SAME_FORECAST} * (1 + abs(old.value))
         ), revisions AS (SELECT {FORECAST_KEY}, kind, max(revision) AS last FROM stored GROUP BY ALL)
         SELECT new.* REPLACE (coalesce(last, 0) + 1 AS revision)

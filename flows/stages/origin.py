@@ -33,11 +33,15 @@ def index_weights(database: Database) -> dict[str, float]:
     return {row["indicator"]: row["weight"] for row in database.rows("FROM index_weights ORDER BY rowid")}
 
 
-def set_index(database: Database, name: str, weights: Mapping[str, float]) -> None:
+def check_index(database: Database, weights: Mapping[str, float]) -> None:
     if (held := index_weights(database)) and held != weights:
         raise FlowError(
             f"This home's index is “{database.value('SELECT index_name FROM home')}”, which has other weights. "
             "Its forecasts and scores belong to it, so name another home with --home."
         )
+
+
+def set_index(database: Database, name: str, weights: Mapping[str, float]) -> None:
+    check_index(database, weights)
     database.execute("UPDATE home SET index_name = ?", name)
     database.replace("index_weights", pd.DataFrame(weights.items(), columns=["indicator", "weight"]))

@@ -1,4 +1,4 @@
-"""Weekly runs with everything going wrong end where one clean backfill does. `--replay-weeks 52` is a year."""
+"""Troubled weekly runs end where one clean backfill does. `--replay-weeks 52` replays a year."""
 
 import random
 import signal

@@ -106,7 +106,9 @@ def test_a_correction_holds_until_its_line_is_removed(run, sitcast, site, home, 
     run()
     home.corrections.write_text("week,indicator,count,reason\n2021-07-21,defaced_sites,77,erratum\n")
     assert sitcast("forecast").code == 0
-    one_count = "SELECT value, status, reason FROM counts WHERE indicator = 'defaced_sites' AND week_start = '2021-07-19'"
+    one_count = (
+        "SELECT value, status, reason FROM indicator_history WHERE indicator = 'defaced_sites' AND issue = 30"
+    )
     assert query(home, one_count) == [(77, "corrected", "erratum")]
     home.corrections.write_text("week,indicator,count,reason\n2021-07-21,defaced_sights,77,erratum\n")
     assert "line 2: defaced_sights is not one of" in sitcast("forecast").err

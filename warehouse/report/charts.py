@@ -1,4 +1,4 @@
-"""The geometry of the report's charts, in percent of the plot, so that they fit any width without a script."""
+"""The charts' geometry, in percent of the plot, so that they fit any width without a script."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -65,7 +65,7 @@ def _forecast(database: Database, model: str | None) -> list[Row]:
         """
         SELECT f.*, naive.median AS naive, o.chance_worse
         FROM latest_forecast f
-        LEFT JOIN latest_forecast naive ON naive.model_id = 'naive' AND naive.target = 'sa' AND naive.horizon = f.horizon
+        LEFT JOIN (FROM latest_forecast WHERE model_id = 'naive') naive USING (target, horizon)
         LEFT JOIN level_outlook o ON o.model_id = f.model_id AND o.horizon = f.horizon
         WHERE f.model_id = ? AND f.target = 'sa' ORDER BY f.horizon
         """,

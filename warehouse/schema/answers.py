@@ -200,7 +200,8 @@ BROKEN_CHAINS = view(
            coalesce(next_week - 7, (SELECT max(week_start) FROM counts)) AS last_missing
     FROM known
     WHERE first_missing <= last_missing
-      AND (next_base = 'arbitrary' OR (next_week IS NULL AND chain_base IS NOT NULL AND last_missing < week_start + 28))
+      AND (next_base = 'arbitrary'
+           OR (next_week IS NULL AND chain_base IS NOT NULL AND last_missing < week_start + 28))
     ORDER BY last_missing DESC, indicator
     """,
     CHAINS,

@@ -34,7 +34,8 @@ SCORED_FORECASTS = view(
     "The forecasts behind `metrics`: live ones as first issued, backtests as last run.",
     f"""
     SELECT * FROM forecast_versions
-    QUALIFY revision = CASE kind WHEN 'live' THEN 1 ELSE max(revision) OVER (PARTITION BY {FORECAST_KEY}, kind) END
+    QUALIFY revision = CASE kind WHEN 'live' THEN 1
+                       ELSE max(revision) OVER (PARTITION BY {FORECAST_KEY}, kind) END
     """,
     FORECAST_VERSIONS,
 )
