@@ -29,12 +29,13 @@ class Schedule:
     """Training stops after `steps`, or once `patience` checks in a row find no lower validation loss."""
 
     steps: int
+    first_check: int  # in a noisy year an untrained network, which says one constant, can score best
     check_every: int
     patience: int
 
 
-META_SCHEDULE = Schedule(steps=100, check_every=5, patience=5)
-POOLED_SCHEDULE = Schedule(steps=600, check_every=10, patience=10)
+META_SCHEDULE = Schedule(steps=100, first_check=20, check_every=5, patience=5)
+POOLED_SCHEDULE = Schedule(steps=600, first_check=100, check_every=10, patience=10)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Learner:
         for step in range(1, steps + 1):
             descend(optimiser, next(losses))
             progress(step, steps)
-            if validation and (step % schedule.check_every == 0 or step == steps):
+            is_due = step >= schedule.first_check and step % schedule.check_every == 0
+            if validation and (is_due or step == steps):
                 if (loss := self._validation_loss(params, validation)) < best_loss:
                     best, best_loss, best_step = _arrays(params), loss, step
                 elif step - best_step >= schedule.patience * schedule.check_every:
