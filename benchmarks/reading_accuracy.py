@@ -28,9 +28,7 @@ def main() -> None:
         if missed or misread:
             print(f"seed {seed}: missed {sorted(missed)}, misread {misread}", flush=True)
     total = options.files * len(HEADLINE)
-    print(
-        f"{options.files} files: {found} of {total} counts read ({found / total:.2%}), {wrong} figures misread"
-    )
+    print(f"{found} of {total} counts read ({found / total:.2%}), {wrong} figures misread")
 
 
 if __name__ == "__main__":

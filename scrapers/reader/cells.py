@@ -10,6 +10,7 @@ from scrapers.reader.figures import COUNT, NUMBER, SIGNED_CHANGE
 from scrapers.reader.labels import ANY_LABEL, OTHER_TIME, Label, label_at
 from scrapers.reader.layout import GAP, Line
 
+MAX_CELLS = 1000  # a panel and the charts round it have far fewer
 _BULLETS = "•·●○■□◆◇▪►▶➢*\uf000-\uf0ff"
 _TOKEN = re.compile(
     rf"(?P<change>\(?(?:较上周|环比|与上周)*{SIGNED_CHANGE}\)?)"
@@ -45,7 +46,7 @@ class Cell:
 
 
 def cells_of(lines: list[Line]) -> list[Cell]:
-    cells = [cell for line in lines for cell in _cut(line)]
+    cells = [cell for line in lines for cell in _cut(line)][:MAX_CELLS]
     absorbed: set[Cell] = set()
     for cell in cells:
         if cell not in absorbed and cell.kind in {"text", "count"}:

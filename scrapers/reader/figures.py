@@ -8,8 +8,8 @@ from scrapers.reader.labels import DOWN, UNCHANGED, UP
 NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,3}(?!\d)|[1-9]\d{0,9}|0)(?:\.\d{1,4})?(?!\d)"
 COUNT = rf"(?P<number>{NUMBER})(?P<scale>[万亿]?)(?P<unit>[个台家次起件条]?)"
 SIGNED_CHANGE = (
-    rf"(?:(?:(?P<up>{UP}|[+↑▲⬆↗])|(?P<down>{DOWN}|[-↓▼⬇↘]))(?:幅度)?了?(?:大?约)?(?:为|达到?)?了?约?"
-    rf"(?P<size>{NUMBER})(?P<per>%|倍)(?!以[上下内]|多|[-至到]\d)|(?:保持|基本)?(?P<level>{UNCHANGED}))"
+    rf"(?:(?:(?P<up>{UP}|(?<=周)[多高]出?|[+↑▲⬆↗])|(?P<down>{DOWN}|(?<=周)[少低]|[-↓▼⬇↘]))(?:幅度)?了?(?:大?约)?(?:为|达到?)?了?约?"
+    rf"(?P<size>{NUMBER})(?P<per>%|倍)(?!以[上下内]|多|[-至到][\d.]+[%倍])|(?:保持|基本)?(?P<level>{UNCHANGED}))"
 )
 _SCALES = {"": 1, "万": 10_000, "亿": 100_000_000}
 

@@ -13,6 +13,9 @@ _CAPTION = re.compile(rf"[图表]\d|(?:{ANY_LABEL.pattern})(?:{QUANTITY})?$")
 _MARK_IN_LABEL = re.compile(
     r"(?<=[毒改门冒染序内站全])\[?\d\d?\]?(?=的|网站|页面|主机|网络|病毒|被|感染|漏洞)"
 )
+_BYLINE = re.compile(
+    r"(?:来源|作者|编辑|(?:发布)?(?:时间|日期)):[^,;。]*|(?:CNCERT|\S{0,14}中心)?20\d\d年\d+月\d+日[\d:¦]*"
+)
 _LOOK_BACK = 80  # how many blocks of chart labels may come between two lines of a sentence
 
 
@@ -105,6 +108,8 @@ def _joint(block: list[Line], index: int) -> str:
     """Digits on both sides of a line's end are one number only if the number had no room to finish."""
     last, line = block[index - 1], block[index]
     end, start = last.words[-1], line.words[0]
+    if _BYLINE.fullmatch(last.text):
+        return BREAK
     if not (end.text[-1].isdigit() and start.text[0].isdigit()):
         return ""
     if not (line.measured and len(last.words) > 1 and _wordy(last) and _wordy(line)):

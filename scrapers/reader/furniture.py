@@ -6,13 +6,14 @@ from collections import defaultdict
 from scrapers.reader.labels import ANY_LABEL, TITLE
 from scrapers.reader.layout import Line
 
-_PAGE_NUMBER = re.compile(r"[-—·\[(]*(?:第|PAGE)?(\d{1,3})页?(?:[/,¦]?(?:共|OF)?\d{1,3}页?)?[-—·\])]*")
+_PAGE_NUMBER = re.compile(r"[-—·\[(]*(?:第|PAGE)?(\d{1,3})页?(?:(?:[/,]?共|/|OF)\d{1,3}页?)?[-—·\])]*")
 _RUNNING_TITLE = re.compile(f"(?:{TITLE}|国家互联网应急中心|国家计算机网络应急)[^,;。]*")
 _EDGE_ROWS = 2
 
 
 def split_furniture(pages: list[list[Line]]) -> tuple[list[Line], list[Line]]:
     """The body's lines and the furniture's, each in the order given."""
+    lines = [line for page in pages for line in page]
     edges = [line for page in pages for line in _edges(page)]
     repeats: dict[tuple[str, int], set[int]] = defaultdict(set)
     for line in edges:
@@ -22,9 +23,8 @@ def split_furniture(pages: list[list[Line]]) -> tuple[list[Line], list[Line]]:
         for line in edges
         if (len(repeats[_pattern(line)]) > 1 and not ANY_LABEL.search(line.text))
         or (line.page > 1 and _RUNNING_TITLE.fullmatch(line.text))
-        or _is_page_number(line, edges)
+        or _is_page_number(line, lines)
     }
-    lines = [line for page in pages for line in page]
     return [line for line in lines if line not in furniture], [line for line in lines if line in furniture]
 
 
@@ -45,10 +45,14 @@ def _pattern(line: Line) -> tuple[str, int]:
     return text, round(line.main.y / 3)
 
 
-def _is_page_number(line: Line, edges: list[Line]) -> bool:
+def _is_page_number(line: Line, lines: list[Line]) -> bool:
     """A bare number with words beside it may be a panel's figure."""
     found = _PAGE_NUMBER.fullmatch(line.text)
     if not found or "页" in line.text:
         return bool(found)
-    beside = [other for other in edges if other.page == line.page and abs(other.main.y - line.main.y) < 6]
+    beside = [
+        other
+        for other in lines
+        if other.page == line.page and abs(other.main.y - line.main.y) < line.main.size
+    ]
     return int(found[1]) == line.page and (len(beside) == 1 or not line.text.isdigit())

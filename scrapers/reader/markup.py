@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup, Tag, UnicodeDammit
 from bs4.element import NavigableString
 
 from scrapers.limits import MAX_CHARACTERS, MAX_PAGE_BYTES, too_large
-from scrapers.reader.labels import ISSUE, OTHER_REPORTS
+from scrapers.reader.labels import ISSUE, OTHER_REPORTS, TITLE
 from scrapers.reader.layout import UNKNOWN, Line, Word, clean, into_lines
 
 _HTML = re.compile(
@@ -24,6 +24,7 @@ _UNSEEN = {
     "nav",
     "aside",
     "sup",
+    "sub",
     "del",
     "s",
     "strike",
@@ -31,6 +32,7 @@ _UNSEEN = {
     "rt",
 }
 _UNSEEN_STYLE = re.compile(r"display:\s*none|vertical-align:\s*super|line-through", re.IGNORECASE)
+_CELLS = ("tr", "td", "th")
 _COLUMN = 1000.0  # wider than any table cell's text
 _PITCH = 1.5
 
@@ -39,6 +41,7 @@ def markup_lines(data: bytes) -> list[Line]:
     if len(data) > MAX_PAGE_BYTES:
         raise too_large(f"{MAX_PAGE_BYTES >> 20} MB of text")
     text = UnicodeDammit(data, user_encodings=["utf-8", "gb18030"]).unicode_markup or ""
+    text += UNKNOWN * text[-1:].isdigit()  # a file that ends in a digit may have been cut in mid-number
     rows = _html_rows(text) if _HTML.search(text) else _text_rows(text)
     if sum(len(cell) for row in rows for cell in row) > MAX_CHARACTERS:
         raise too_large(f"{MAX_CHARACTERS:,} characters")
@@ -96,10 +99,12 @@ def _rows_of(root: Tag) -> list[list[str]]:
             rows[-1][-1] += re.sub(r"\s+", " ", node)
         elif not isinstance(node, Tag) or _unseen(node):
             rows[-1][-1] += " " * (isinstance(node, Tag) and rows[-1][-1][-1:].isdigit())
+        elif node.name in _CELLS and root.name in _CELLS:  # the next cell, nested for want of an end tag
+            continue
         elif node.name == "pre":
             rows += [*_text_rows(node.get_text()), [""]]
         elif node.name == "table" and not node.find("table"):
-            rows += [*_table_rows(node), [""]]
+            rows += [[node.caption.get_text() if node.caption else ""], *_table_rows(node), [""]]
         else:
             edge = [None] if _BLOCKS.fullmatch(node.name) else []
             pending += [*edge, *reversed(node.contents), *edge]
@@ -109,7 +114,9 @@ def _rows_of(root: Tag) -> list[list[str]]:
 def _unseen(tag: Tag) -> bool:
     if tag.name in _UNSEEN or tag.name == "title" or tag.has_attr("hidden"):
         return True
-    links_to_report = tag.name == "a" and re.search(f"{ISSUE}|{OTHER_REPORTS}", tag.text)
+    if str(tag.get("href", "")).startswith("#") and tag.text.strip().isdigit():  # a footnote's mark
+        return True
+    links_to_report = tag.name == "a" and re.search(f"{ISSUE}|{OTHER_REPORTS}|{TITLE}", tag.text)
     return bool(
         (links_to_report and not tag.find_parent(["h1", "h2"]))
         or _UNSEEN_STYLE.search(str(tag.get("style", "")))
@@ -120,9 +127,15 @@ def _table_rows(table: Tag) -> list[list[str]]:
     """A row of text for each line of the cells, with every cell under its column."""
     rows: list[list[str]] = []
     taken_until: dict[int, int] = {}  # columns that a cell from a row above still covers
-    for number, table_row in enumerate(table.find_all("tr")):
+    table_rows: list[list[Tag]] = [[]]
+    for tag in table.find_all(_CELLS):
+        if tag.name == "tr":
+            table_rows.append([])
+        else:
+            table_rows[-1].append(tag)
+    for number, cells in enumerate(filter(None, table_rows)):
         columns: list[list[str]] = []
-        for cell in table_row.find_all(["td", "th"], recursive=False) or [table_row]:
+        for cell in cells:
             while taken_until.get(len(columns), 0) > number:
                 columns.append([])
             for offset in range(_span(cell, "colspan")):

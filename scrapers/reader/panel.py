@@ -15,7 +15,7 @@ from scrapers.reader.figures import COUNT, SIGNED_CHANGE, change_of, count_of
 from scrapers.reader.labels import HEADLINE, ISSUE, OTHER_PLACE, OTHER_TIME, THIS_WEEK
 from scrapers.reader.layout import Line
 
-FRONT_PAGES = 2
+FRONT_PAGES = 3
 MAX_LINES = 400  # of a page; a panel's page has far fewer
 RIGHT, LEFT, BELOW, ABOVE = (0, 1), (0, -1), (1, 1), (1, -1)  # (axis, sign)
 _OTHER_HEADING = re.compile(rf"(?!.*\d日)(?:[附表图]*\d?[、.:]?)?(?:20\d)?(?:{OTHER_TIME}|{OTHER_PLACE})")
@@ -53,7 +53,9 @@ def _best_pairs(cells: list[Cell], continued: bool) -> list[Pair]:
     stacks, own = _stacks(labels, cells), _without_other_figures(cells)
     # A chart can show a few of the same labels too, with numbers above or below them.
     at_top = not any(cell.kind == "prose" and cell.box[1] < labels[0].box[1] for cell in cells)
-    least = {RIGHT: 1 if continued and at_top else 2, LEFT: 3, BELOW: 3, ABOVE: 3}
+    if continued and not at_top:
+        return []
+    least = {RIGHT: 1 if continued else 2, LEFT: 3, BELOW: 3, ABOVE: 3}
     readings = [_first_panel(_pairs(stacks, own, *way), cells, least[way]) for way in least]
     if not any(readings):  # all the labels, then all the figures, as a table's columns are copied out
         column = _Stack(labels, union([label.box for label in labels]))
@@ -75,7 +77,7 @@ def _first_panel(pairs: list[Pair], cells: list[Cell], least: int) -> list[Pair]
             groups.append([pair])
     for group in groups:
         totals = {label.label.indicator for label, _ in group if label.label} & set(HEADLINE)
-        if len(totals) >= least and not _under_other_heading(group[0][0], cells):
+        if len(totals) >= least and not _is_chart(group) and not _under_other_heading(group[0][0], cells):
             return group
     return []
 
@@ -89,6 +91,17 @@ def _adjoins(group: list[Pair], pair: Pair, cells: list[Cell]) -> bool:
     prose = (cell for cell in cells if cell.kind == "prose" and overlap(space, cell.box, 0) > 0)
     near = min(label.box[1], figure.box[1]) - above[3] < 12 * label.size
     return near and not any(space[1] < cell.box[3] < space[3] + label.size for cell in prose)
+
+
+def _is_chart(group: list[Pair]) -> bool:
+    """The chart of the three site counts has each number at the end of its bar, so they do not line up."""
+    if any(
+        label.label and label.label.indicator in {"infected_hosts", "new_vulnerabilities"}
+        for label, _ in group
+    ):
+        return False
+    counts = [figure for label, figure in group if figure.kind == "count" and figure.lines != label.lines]
+    return not any(all(overlap(counts[0].box, cell.box, axis) > 0 for cell in counts) for axis in (0, 1))
 
 
 def _under_other_heading(first: Cell, cells: list[Cell]) -> bool:

@@ -68,6 +68,7 @@ class _Glyphs:
         self.handle = text_page.raw
         self.turn = (-1j) ** (rotation // 90)
         self.x, self.y = ctypes.c_double(), ctypes.c_double()
+        self.pointers = ctypes.pointer(self.x), ctypes.pointer(self.y)
         self.matrix, self.box = raw.FS_MATRIX(), raw.FS_RECTF()
         self.drawn: dict[str, list[complex]] = defaultdict(list)
         self.last, self.size = 0j, 0.0  # of the last character kept
@@ -85,7 +86,7 @@ class _Glyphs:
         pieces: list[tuple[list[int], complex, float]] = []
         digits = text[first].isdigit()
         for index in range(first, stop):
-            raw.FPDFText_GetCharOrigin(self.handle, index, self.x, self.y)
+            raw.FPDFText_GetCharOrigin(self.handle, index, *self.pointers)
             here = complex(self.x.value, self.y.value) * self.turn
             step, size = here - self.last, self.size
             follows = (

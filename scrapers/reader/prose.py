@@ -30,32 +30,38 @@ from scrapers.reader.scope import Scope
 
 _LAST_WEEK = "(?:上一?个?(?:周|星期|期)|前一周)(?:同期)?"
 _AMOUNT = f"{NUMBER}[万亿]?[个台家次起件]?"
-_VERB = f"(?:大幅度?|小幅度?|略有|略微|有所|明显|显著|继续|持续|进一步|再度|再次|急剧)?(?:{UP}|{DOWN})"
-_BASIS = (
-    f"(?:周?环比|(?:相较于?|较之?|相比于?|对比|[比与和同])?{_LAST_WEEK}(?:的?{_AMOUNT})?(?:相比较?|比)?,?){{0,3}}"
-    "(?:大幅度?|小幅度?|略有|略微|明显|显著|继续|持续|进一步|急剧|[又也则均]){0,2}:?"
-)
-_STATED = f"(?:{_VERB}[至到为]了?|总?共(?:计|有)?|[总合]计|高?达到?了?|[为是有计:]|大?约){{0,4}}"
+_ADVERB = "(?:大幅度?|小幅度?|略有|略微|有所|明显|显著|继续|持续|进一步|再度|再次|急剧|[又也则暴猛骤飙急略])"
+_VERB = f"{_ADVERB}?(?:{UP}|{DOWN})(?<!幅)"
+_THAN = "(?:相较于?|较之?|相比于?|对比|[比与和同])"
+_BASIS = rf"(?:周?环比|{_THAN}?{_LAST_WEEK}(?:[的(]?{_AMOUNT}\)?)?(?:相比较?|比)?,?){{0,3}}{_ADVERB}{{0,2}}:?"
+_ROSE_TO = f"(?:{_VERB}[至到为]|(?<=[%倍个台次万])[至到])了?"
+_STATED = f"(?:{_ROSE_TO}|总?共[计有]?|[总合]计|高?达到?了?|[为是有计:]|大?约){{0,4}}"
 
 _COUNT = re.compile(f"(?P<stated>{_STATED}){COUNT}")
 _CHANGE = re.compile(_BASIS + SIGNED_CHANGE)
 _MULTIPLE = re.compile(f"约?(?:是|为|达到?|{_VERB}[至到为]){_LAST_WEEK}的(?P<size>{NUMBER})(?P<per>倍|%)")
 # Words and figures that may stand between a label and its own figures, and are not those.
-_PASSED_OVER = re.compile(
-    rf"(?:同比|[较比](?:去年|上月|上年)(?:同期)?){_VERB}了?{NUMBER}[%倍]"
-    rf"|[由从]?{_LAST_WEEK}[的为是]约?{_AMOUNT}(?![\d.%倍])|[由从]{_AMOUNT}(?={_VERB})"
-    rf"|{_BASIS}{_VERB}(?:了?约?{_AMOUNT})?(?=[,(]|[至到达为]约?\d.*?(?<=[个台次起万]))(?![至到为])"
-    rf"|{_BASIS}{_VERB}了?约?{_AMOUNT}(?=[至到])[至到]?"
-    rf"|(?:[较比]{_LAST_WEEK}(?:的?{_AMOUNT})?|环比)(?={_VERB}[至到为])"
-    rf"|约?占[^,;。()\d]{{0,12}}{NUMBER}%|\[\d\d?\]|\d\d?(?=约?[为达]|[较比]上周|环比|数量|总数)"
-    rf"|{QUANTITY}|(?:在)?本周内?|左右|方面|[也则仍已*]"
+_NOT_ITS_OWN = (
+    f"(?:同比|[较比](?:去年|上月|上年)(?:同期)?){_VERB}了?{NUMBER}[%倍]",  # a change over a longer time
+    rf"[由从]?{_LAST_WEEK}[的为是]?约?{_AMOUNT}(?=[,;。]|本周|{_VERB})",  # last week's count
+    f"[由从]{_AMOUNT}(?={_VERB})",
+    f"{_BASIS}{_VERB}了?约?{_AMOUNT}(?=[,(]|(?<=[个台次万])[至到达])",  # a difference
+    f"{_BASIS}{_VERB}(?=,)",  # only a direction
+    f"(?:[较比]{_LAST_WEEK}(?:的?{_AMOUNT})?|环比)(?={_VERB}[至到为])",
+    rf"约?占[^,;。()\d]{{0,12}}{NUMBER}%",  # a share
+    r"\[\d\d?\]|注?\d\d?(?=约?[为达]|[较比]上周|环比|数量|总数)",  # a footnote's mark
+    f"{QUANTITY}|在?本周内?|左右|方面|[也则仍已*]",
 )
+_PASSED_OVER = re.compile("|".join(_NOT_ITS_OWN))
 _ASIDE = re.compile(r"\(([^()]{0,60})\)")
 _NARROWING = re.compile(rf"(?!.*\d[个台次起万%])(?!.*[含括]).*?(?:{OTHER_TIME}|{OTHER_PLACE}|政府|GOV|高危)")
-_CLOSED = re.compile(rf"[;。!、()]|[,.](?!\d)|左右|以及|[和及与较比]|环比|同比|其中|\[\d|{_VERB}")
-_FRESH_START = re.compile(rf"{BREAK}?(?:$|{ANY_LABEL.pattern}|本周[^\d上{BREAK}]{{4}}|[一二三四五六七]、)")
-_CONJUNCTION = re.compile("[、和与及]|以及")
-_RESPECTIVELY = re.compile(f"(?:{QUANTITY})?分别约?(?:为|是|达到?|有)约?")
+_CLOSED = re.compile(rf"[;。!、()]|[,.](?!\d)|左右|之多|以及|[和及与较比]|环比|同比|其中|\[\d|{_VERB}")
+_FRESH_START = re.compile(rf"(?:$|{ANY_LABEL.pattern}|本周[^\d上{BREAK}]{{4}}|[一二三四五六七]、)")
+_ABOUT_THE_SAME = re.compile("(?:(?!放马)[^;。]){0,60}(?:[;。]其中[^;。]{0,4})?")
+_CONJUNCTION = re.compile("以及|[、和与及]")
+_RESPECTIVELY = re.compile(
+    f"{_BASIS}(分别|均)(?:约?(?:为|是|达到?|有)约?)?([^;。]{{1,80}}?)(?=[;。]|,[^0-9])"
+)
 _WRAPPED = [
     (label, re.compile(f"(?:(?:{DOMESTIC})[共约有]*)?{label.pattern.replace('#', COUNT)}(?=[,;。(]|$)"))
     for label in WRAPPED_LABELS
@@ -87,31 +93,27 @@ def _mentions(flow: Flow, scope: Scope) -> Iterator[_Mention]:
     previous: _Mention | None = None
     while found := ANY_LABEL.search(text, position):
         start = found.start()
-        near = previous and re.fullmatch("[^;。]{0,60}(?:[;。]其中[^;。]{0,4})?", text[previous.end : start])
-        labelled = label_at(text, start, previous.label.indicator if previous and near else None)
+        total = previous if previous and _ABOUT_THE_SAME.fullmatch(text, previous.end, start) else None
+        labelled = label_at(text, start, total.label.indicator if total else None)
         if labelled is None:
             position = found.end()
             continue
         label, match = labelled
         position = match.end()
         plain = "境内" in match[0] or scope.has_plain_lead_in(start) or _starts_item(flow, start)
-        ours = scope.is_this_week(start) and scope.is_nationwide(start, match[0])
-        if label.after and previous:
-            ours = ours and previous.ours and (plain or start == previous.end) and "放马" not in near[0]
-        else:
-            ours = ours and plain and not _interrupts(flow, match, previous)
+        if label.after and total:
+            plain = total.ours and (plain or start == total.end)
+        ours = plain and scope.is_ours(start, match[0]) and not _interrupts(flow, match, previous)
         previous = _Mention(label, start, position, ours)
         yield previous
 
 
 def _interrupts(flow: Flow, label: re.Match[str], previous: _Mention | None) -> bool:
     """A chart's legend that has got between another label and its figure."""
-    if previous is None:
+    if previous is None or not flow.line_breaks_in(label.start(), label.start()):
         return False
-    awaited = re.fullmatch(
-        r"(?:.*[为至达到约])?(?:[图表]\d+)?", flow.text[previous.end : label.start()][-12:]
-    )
-    return bool(awaited) and flow.line_breaks_in(label.end(), label.end())
+    awaited = previous.end == label.start() or flow.text[label.start() - 1] in "为至达到约"
+    return awaited and flow.line_breaks_in(label.end(), label.end())
 
 
 def _starts_item(flow: Flow, start: int) -> bool:
@@ -133,13 +135,11 @@ def _listed_together(text: str, mentions: Iterator[_Mention]) -> list[list[_Ment
 def _stated_facts(flow: Flow, mention: _Mention) -> Iterator[Fact]:
     text, position = flow.text, mention.end
     found: set[Kind] = set()
-    if mention.label.after or "其中" in text[max(mention.start - 3, 0) : mention.start]:
-        # In "N, of which M, up 3%", the change may be either figure's.
-        changes_end = (
-            text.find(",", position, position + 40) if mention.label.indicator not in HEADLINE else -1
-        )
-    else:
-        changes_end = -1
+    # In "N, of which M, up 3%", the change may be either figure's.
+    of_which = (
+        mention.label.indicator not in HEADLINE and "其中" in text[max(mention.start - 4, 0) : mention.start]
+    )
+    changes_end = text.find(",", position, position + 40) if of_which else -1
     for _ in range(16):
         kind, figure, end = _next_figure(flow, mention, position, counted="count" in found)
         if end == position:
@@ -181,6 +181,8 @@ def _is_whole_statement(flow: Flow, mention: _Mention, match: re.Match[str]) -> 
     if not match["stated"] and text[match.start() - 1] == ",":
         return False
     has_unit = bool(match["unit"] or match["scale"])
+    if not has_unit and re.match(rf"[,.]{BREAK}", text[end : end + 2]):  # perhaps the first half of a number
+        return False
     if _CLOSED.match(text, end) or (match["unit"] and re.match(r"\d\d?[,;。]|[,.]", text[end : end + 3])):
         return has_unit or not re.match(
             "[、)]|[和及与]\\d" if match["stated"] else "[.、)]", text[end : end + 2]
@@ -195,15 +197,16 @@ def _is_whole_statement(flow: Flow, mention: _Mention, match: re.Match[str]) -> 
 
 
 def _respective_facts(flow: Flow, group: list[_Mention]) -> Iterator[Fact]:
-    """ "A and B were 1 and 2 respectively"."""
-    opening = _RESPECTIVELY.match(flow.text, group[-1].end)
-    listing = opening and re.compile(rf"(?:{_AMOUNT}(?:以及|[、和与及]))+{_AMOUNT}(?=[,;。])").match(
-        flow.text, opening.end()
-    )
-    if listing and len(counts := list(re.finditer(COUNT, listing[0]))) == len(group):
-        for mention, count in zip(group, counts, strict=True):
-            if figure := count_of(count, mention.label.units):
-                yield _fact(flow, mention.label, "count", figure, group[0].start, listing.end())
+    """As in: A and B were 1 and 2 respectively, or both rose 3%."""
+    listing = _RESPECTIVELY.match(flow.text, group[-1].end)
+    if not listing:
+        return
+    items = [listing[2]] * len(group) if listing[1] == "均" else _CONJUNCTION.split(listing[2])
+    for mention, item in zip(group, items, strict=True) if len(items) == len(group) else ():
+        if (count := re.fullmatch(COUNT, item)) and (figure := count_of(count, mention.label.units)):
+            yield _fact(flow, mention.label, "count", figure, group[0].start, listing.end())
+        elif (change := _CHANGE.fullmatch(item)) and (figure := change_of(change)):
+            yield _fact(flow, mention.label, "change", figure, group[0].start, listing.end())
 
 
 def _wrapped_facts(flow: Flow, scope: Scope) -> Iterator[Fact]:
@@ -213,7 +216,7 @@ def _wrapped_facts(flow: Flow, scope: Scope) -> Iterator[Fact]:
             plain = scope.has_plain_lead_in(start) and not re.search(
                 r"(?:[\d.]|\d,|其中.?)$", scope.sentence_before(start)
             )
-            ours = plain and scope.is_this_week(start) and scope.is_nationwide(start, match[0])
+            ours = plain and scope.is_ours(start, match[0])
             if ours and match["unit"] and (figure := count_of(match, label.units)):
                 yield _fact(flow, label, "count", figure, start, match.end())
 

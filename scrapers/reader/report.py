@@ -30,8 +30,10 @@ def interpret(data: bytes) -> Reading:
             "no_figures", f"The report for {title.year} no. {title.issue} has no figure under a known label"
         )
     simulated = SIMULATED_MARK.upper() in "".join(line.text for line in body + furniture)
-    period = title.period_start, title.period_end
-    return Reading(title.year, title.issue, *period, *_rating(flow, scope), facts, simulated)
+    rating, page, text = _rating(flow, scope)
+    return Reading(
+        title.year, title.issue, title.period_start, title.period_end, rating, page, text, facts, simulated
+    )
 
 
 def _own_lines(lines: list[Line], title: Title) -> list[Line]:
@@ -46,11 +48,7 @@ def _own_lines(lines: list[Line], title: Title) -> list[Line]:
 
 def _rating(flow: Flow, scope: Scope) -> tuple[str | None, int | None, str | None]:
     """The rating with its page and text, unless the report gives two."""
-    stated = [
-        found
-        for found in re.finditer(RATING, flow.text)
-        if scope.is_this_week(found.start()) and scope.is_nationwide(found.start(), "")
-    ]
+    stated = [found for found in re.finditer(RATING, flow.text) if scope.is_ours(found.start())]
     if len({found[1] for found in stated}) != 1:
         return None, None, None
     return stated[0][1], flow.page_at(stated[0].start()), stated[0][0]

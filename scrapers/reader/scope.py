@@ -20,13 +20,13 @@ _REACH = 300
 _SENTENCE_END = re.compile(f"[。!?{BREAK}]")
 # Asides that name another time or place without changing the subject: "(last week 3517)", "up on last week".
 _ASIDES = re.compile(
-    rf"\([^()]*\d[^()]*\)|(?:[较比与和同于由从是为]|环比)(?:{OTHER_TIME})(?:同期)?"
+    rf"\([^()]*\d[^()]*\)|(?:[较比与和同于由从是为]|环比)(?:{OTHER_TIME})(?:同期)?(?![(的]?$)"
     rf"|(?:{OTHER_TIME})(?:同期)?[为是的约有达]*{NUMBER}[万个台次起]+|境内外(?=域名|机构|合作)|省级行政区域"
-    r"|协调[^,;]*(?=共$)"
+    r"|协调[^,;]*(?=共$)|总第\d+期|(?:20\d\d年)?\d+月\d+日(?:发布|报道|消息|讯|电)"
 )
 _TIME = re.compile(f"(?P<ours>{THIS_WEEK})|{OTHER_TIME}")
 _PLACE = re.compile(
-    f"{OTHER_PLACE}|(?P<ours>(?:^|(?<=[,;:])|{THIS_WEEK}|发现)(?:{DOMESTIC}|CNVD|CNCERT)(?!外))"
+    f"{OTHER_PLACE}|(?P<ours>(?:^|(?<=[,;:])|{THIS_WEEK}|发现)(?:{DOMESTIC}|CNCERT)(?!外)|(?<![A-Z])CNVD(?=\\)|新|本周|共|收录))"
 )
 _SUBSET = re.compile(f"(?:{SUBSET_LEAD_INS})$")
 _LEAD_IN = re.compile(f"(?:{LEAD_INS})$")
@@ -39,12 +39,10 @@ class Scope:
     def sentence_before(self, offset: int) -> str:
         return _SENTENCE_END.split(self.text[max(offset - _REACH, 0) : offset])[-1]
 
-    def is_this_week(self, offset: int) -> bool:
-        return _last_is_ours(_TIME, self._lead(offset))
-
-    def is_nationwide(self, offset: int, label: str) -> bool:
+    def is_ours(self, offset: int, label: str = "") -> bool:
         lead = self._lead(offset)
-        return not _SUBSET.search(lead[-8:]) and _last_is_ours(_PLACE, lead + label.removeprefix("针对"))
+        nationwide = _last_is_ours(_PLACE, lead + label.removeprefix("针对"))
+        return nationwide and _last_is_ours(_TIME, lead) and not (label and _SUBSET.search(lead[-8:]))
 
     def has_plain_lead_in(self, offset: int) -> bool:
         return bool(_LEAD_IN.search(self._lead(offset)[-8:]))

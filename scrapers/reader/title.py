@@ -68,7 +68,7 @@ def _anchor(front: list[Line]) -> int:
     )
     for pattern in (TITLE, FRONT_HEADING):
         for index, line in enumerate(front):
-            found = re.search(pattern, "".join(other.text for other in front[index : index + 3]))
+            found = re.search(pattern, "".join(other.text for other in front[index : index + 11]))
             if found and found.start() < len(line.text) and not _MENTION.search(line.text[: found.start()]):
                 if not (rival and front.index(rival) < index):
                     return index
@@ -102,7 +102,7 @@ def _period(found: re.Match[str], issue: tuple[int, int]) -> tuple[date, date | 
     """The dates as printed, even if the end is wrong. A missing year is the one nearest to the issue."""
     expected = date(issue[0], 1, 1) + timedelta(weeks=issue[1] - 1)
     start = _date_near(expected, found["y1"], found["m1"], found["d1"])
-    return start and (start, _date_near(start, found["y2"], found["m2"] or found["m1"], found["d2"]))
+    return (start, _date_near(start, found["y2"], found["m2"] or found["m1"], found["d2"])) if start else None
 
 
 def _date_near(near: date, year: str | None, month: str, day: str) -> date | None:

@@ -19,7 +19,8 @@ def row(issue, path=None, day=None):
 
 
 def detail(address):
-    return f'<a href="/leaflet.pdf">简介</a><div class="artil_content"><font><a href="{address}">下载</a></font></div>'
+    article = f'<div class="artil_content"><font><a href="{address}">下载</a></font></div>'
+    return '<a href="/leaflet.pdf">简介</a>' + article
 
 
 def list_path(number):

@@ -213,7 +213,8 @@ def test_a_damaged_file_is_downloaded_again(server, archive, run, damage):
 
 
 def test_a_detail_page_with_the_text_is_the_report(server, archive, run):
-    page = '<h2>网络安全信息与动态周报-2020年第1期</h2><p>境内被篡改网站数量为413个。</p><a href="/x.pdf">简介</a>'
+    page = "<h2>网络安全信息与动态周报-2020年第1期</h2><p>境内被篡改网站数量为413个。</p>"
+    page += '<a href="/leaflet.pdf">简介</a>'
     server.routes["/d/1.html"] = page
     publish(server, [1])
     run()

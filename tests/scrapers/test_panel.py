@@ -21,7 +21,7 @@ EXPECTED = {
 
 
 def figures(text, kind="count"):
-    facts = [fact for fact in interpret((HEADING + text).encode()).facts[1:] if fact.kind == kind]
+    facts = [fact for fact in interpret((HEADING + text + "\n").encode()).facts[1:] if fact.kind == kind]
     assert len(facts) == len({fact.indicator for fact in facts})
     return {fact.indicator: fact.value for fact in facts}
 
@@ -53,6 +53,7 @@ def table(*lines):
         "指标\t上周数量\t本周数量\t较上周\n" + rows("{label}\t99{n}\t{count}\t5%\n"),
         "\n".join(LABELS + COUNTS),
         table(LABELS, COUNTS),
+        table(LABELS, COUNTS).replace("</td>", "").replace("</tr>", ""),
         table(["", *LABELS], ["上周", 91, 92, 93, 94], ["本周", *COUNTS]),
         table(*zip(LABELS, [f"{count}<sup>1</sup>" for count in COUNTS], strict=True)),
         table([LABELS[0], COUNTS[0], LABELS[1], COUNTS[1]], [LABELS[2], COUNTS[2], LABELS[3], COUNTS[3]]),

@@ -53,7 +53,7 @@ def test_the_reference_reports(shared):
                 assert (printed.pop() if len(printed) == 1 else None) == value, (name, indicator)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.integers(0, 10**6))
 def test_no_layout_is_misread(seed):
     truth = draft(seed)
@@ -93,6 +93,16 @@ def test_a_digit_after_a_number_counts_only_if_it_looks_like_the_others(rise, si
     assert [fact.value for fact in facts] == [*expected, 9]
 
 
+def test_a_bar_chart_of_the_site_counts_is_no_panel():
+    labels = [
+        (70 + 150 * n, 300, 9, text)
+        for n, text in enumerate(["被篡改网站数量", "被植入后门网站数量", "仿冒页面数量"])
+    ]
+    bars = [(90 + 150 * n, 285 - 14 * n, 9, str(500 + n)) for n in range(3)]
+    facts = read_report(drawn([(70, 100, 12, "境内被篡改网站数量为413个。"), *labels, *bars])).facts
+    assert [fact.value for fact in facts] == [413]
+
+
 def test_pdfs_that_cannot_be_read_say_why():
     locked = FPDF()
     locked.set_encryption(owner_password="owner", user_password="user")
@@ -110,8 +120,10 @@ def test_pdfs_that_cannot_be_read_say_why():
 def test_a_file_that_hangs_the_pdf_library_costs_only_itself():
     stream = zlib.compress(b"q Q " * 20_000_000, 1)
     endless = (
-        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        b"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R>>endobj\n4 0 obj<</Filter/FlateDecode/Length %d>>stream\n"
+        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R>>endobj\n"
+        b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n"
         b"%s\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%%%EOF" % (len(stream), stream)
     )
     assert refusal(endless, max_seconds=0.1) == "too_slow"

@@ -52,6 +52,13 @@ def figures(text, kind="count"):
         ("上周境内被篡改网站数量为500个，本周境内被篡改网站数量为413个。", {"defaced_sites": 413}),
         ("在3月14日至3月20日期间，境内被篡改网站数量为413个。", {"defaced_sites": 413}),
         ("本周，CNCERT协调各省分中心监测发现境内被篡改网站数量为413个。", {"defaced_sites": 413}),
+        ("（总第170期）\n发布时间：2016年3月25日\n境内被篡改网站数量为413个。", {"defaced_sites": 413}),
+        (
+            "CNCERT协调手机应用商店、各省分中心以及国际合作组织共处理了网络安全事件494起。",
+            {"incidents_handled": 494},
+        ),
+        ("境内被篡改网站数量相比上周增加了350%至413个。", {"defaced_sites": 413}),
+        ("境内被篡改网站数量较上周（500个）下降17.4%，为413个。", {"defaced_sites": 413}),
         ("本周境内共有413个网站被篡改。", {"defaced_sites": 413}),
         ("CNVD本周共收录了284个安全漏洞。", {"new_vulnerabilities": 284}),
         ("国家信息安全漏洞共享平台（CNVD）本周共收集、整理信息安全漏洞284个。", {"new_vulnerabilities": 284}),
@@ -101,6 +108,11 @@ def test_counts_are_read(text, expected):
         "2月份境内被篡改网站数量为9000个；境内被植入后门的网站数量为8000个。",
         "上周，境内被篡改网站数量为500个；针对境内网站的仿冒页面数量为20个。",
         "境外方面，被篡改网站数量为500个；被植入后门的网站数量为80个。",
+        "与上周（境内被篡改网站数量为500个）相比有所好转。",
+        "境内被篡改网站数量较上周增加达87个。",
+        "境内被篡改网站数量降幅为87个。",
+        "境内被篡改网站数量较上周增加100至200个。",
+        "据CNNVD统计，本周新增安全漏洞400个。",
         "广东省境内被篡改网站数量为50个。",
         "商业类被篡改网站数量为50个。",
         "针对境外网站的仿冒页面数量为50个。",
@@ -148,6 +160,8 @@ def test_look_alikes_and_doubtful_numbers_are_left_alone(text):
         ("为90个，与上周相比，小幅减少2%", -2),
         ("环比增长1.2倍", 120),
         ("是上周的1.2倍", 20),
+        ("比上周少12%", -12),
+        ("较上周略有上升，增幅为6.7%", 6.7),
         ("与上周持平", 0),
         ("与上周基本持平", 0),
         ("环比-5.5%", -5.5),
@@ -167,11 +181,36 @@ def test_changes_are_read_with_their_sign(wording, expected):
     )
 
 
+def test_changes_of_labels_listed_together():
+    both = "境内被植入后门网站总数和针对境内网站的仿冒页面数量"
+    assert figures(both + "环比分别上升24.2%和下降16.4%。", "change") == {
+        "backdoored_sites": 24.2,
+        "phishing_pages": -16.4,
+    }
+    assert figures(both + "均与上周持平。", "change") == {"backdoored_sites": 0, "phishing_pages": 0}
+    assert figures(both + "环比上升24.2%。", "change") == {}
+
+
 def test_a_fact_carries_its_precision_and_evidence():
     hosts, change, _ = read("境内感染网络病毒的主机数量约为 57.8 万个，环比上升 12.3%。").facts
     assert (hosts.precision, hosts.witness, hosts.page) == (1000, "prose", 1)
     assert hosts.text == "境内感染网络病毒的主机数量约为57.8万个"
     assert change.precision == 0.1
+
+
+def test_a_text_cut_in_mid_number_does_not_give_half_of_it():
+    whole = HEADING + "境内被篡改网站数量为413个；针对境内网站的仿冒页面数量为1318\n"
+    assert [fact.value for fact in interpret(whole.encode()).facts] == [413, 1318]
+    assert [fact.value for fact in interpret(whole[:-3].encode()).facts] == [413]
+
+
+def test_a_web_page_is_read_without_its_menus_marks_and_scripts():
+    page = """<html><head><title>CNCERT</title><script>"境内被篡改网站数量为1个。"</script></head><body>
+    <a href="/m">安全月报</a><a href="/11">网络安全信息与动态周报-2016年第11期</a>
+    <h2>网络安全信息与动态周报-2016年第12期</h2>
+    <p>境内被篡改网站数量为<del>999</del><b>4</b><b>13</b><a href="#note">2</a>&nbsp;个。</p></body></html>"""
+    reading = interpret(page.encode())
+    assert (reading.issue, [fact.value for fact in reading.facts]) == (12, [413])
 
 
 def test_the_news_digest_and_a_second_report_are_not_read():
