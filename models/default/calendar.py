@@ -6,6 +6,7 @@ import holidays
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.ndimage import binary_dilation
 
 from models.interface import Floats
 
@@ -22,6 +23,7 @@ EFFECTS = {
     "christmas": (-0.7, 0.7),
     "new_year": (-0.2, 0.5),
     "early_january": (0.0, 0.25),
+    "spring_festival": (-0.04, 0.2),
     **dict.fromkeys(COUNTRIES, (-0.04, 0.2)),
 }
 MONTHLY = slice(0, 6)
@@ -55,6 +57,12 @@ def _days_of(year: int) -> Floats:
     customary = {"US": between(1123, 1129) & (days.day_of_week == 4), "JP": between(1229, 103)}
     # Oracle's quarterly patches came on the Tuesday nearest the 17th, and since 2022 on the third.
     quarterly = 14 if year < 2022 else 15
+    off = {
+        country: days.isin(pd.DatetimeIndex(list(holidays.country_holidays(country, years=year))))
+        for country in COUNTRIES
+    }
+    # China winds down before its New Year holiday, and starts slowly after it.
+    spring_festival = binary_dilation(off["CN"] & (date >= 115) & (date <= 229), iterations=5)
     columns = [
         *(tuesday & ((day - 1) // 7 == ordinal) for ordinal in (1, 2, 3)),
         tuesday & (days.month % 3 == 1) & (day >= quarterly) & (day < quarterly + 7),
@@ -64,10 +72,7 @@ def _days_of(year: int) -> Floats:
         between(1224, 101) / 4,
         between(1229, 103) / 4,
         between(102, 108) / 5,
-        *(
-            working & days.isin(pd.DatetimeIndex(list(holidays.country_holidays(country, years=year))))
-            | customary.get(country, False)
-            for country in COUNTRIES
-        ),
+        spring_festival / 7,
+        *(working & off[country] | customary.get(country, False) for country in COUNTRIES),
     ]
     return np.column_stack(columns).astype(float)

@@ -77,7 +77,7 @@ def run_filters(logs: Floats, calendar: Floats) -> Filtered:
     covariance = np.eye(len(state), dtype=np.float32)[..., None] * prior
     variances = np.einsum("iib->ib", covariance)
     states, doubts = np.empty((2, weeks, *state.shape), dtype=np.float32)
-    scales, totals, surprises = np.empty((3, *known.shape), dtype=np.float32)
+    scales, totals, surprises, unsettled = np.empty((4, *known.shape), dtype=np.float32)
     for week, loading in enumerate(loadings):
         for array in (state, covariance, covariance.swapaxes(0, 1)):
             array[SWING] *= persistence
@@ -95,6 +95,7 @@ def run_filters(logs: Floats, calendar: Floats) -> Filtered:
         # A small count is never certain, however long it has stood still.
         scale = scales[week] = np.maximum(scale, 0.01 + 0.25 * np.exp(-np.abs(state[LEVEL]) / 2))
         states[week], doubts[week] = state, variances
+        unsettled[week] = covariance[:SLOPE, :SLOPE].sum(axis=(0, 1))
     fits = -np.log(np.r_[scales[:1], scales[:-1]] * np.sqrt(totals)) - 3 * np.log1p(surprises**2 / 4)
     evidence = lfilter([0.8], [1, -EVIDENCE_DECAY], fits * judged, axis=0)
 
@@ -105,9 +106,7 @@ def run_filters(logs: Floats, calendar: Floats) -> Filtered:
     return Filtered(
         by_series(states),
         by_series(doubts * scales[:, None] ** 2),
-        by_series(
-            scales * np.sqrt(noise + doubts[:, LEVEL].clip(max=1) / 2 + np.tile(_STEP + _SWING, series))
-        ),
+        by_series(scales * np.sqrt(0.6 * unsettled + np.tile(_NOISE + _STEP + _SWING, series))),
         softmax(by_series(evidence), axis=-1),
     )
 

@@ -36,7 +36,7 @@ HISTORY_WEEKS = 260
 MIN_WEEKS = 26  # of the last two years, in at least one series
 MIN_SERIES_WEEKS = 8
 WEEKS_PER_STEP = 60  # little data gets few steps, or it would be learnt by heart
-LEARNING_RATE = 4e-4
+LEARNING_RATE = 2e-4
 STEP_SIZE_RATE = 0.03
 
 

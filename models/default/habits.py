@@ -100,7 +100,9 @@ def _counts(logs: Floats, level: Floats, scale: Floats) -> list[Floats]:
     zeros = np.where(known, logs[..., None] == 0, np.nan)
     poisson = np.exp(-level.clip(0) / 2)
     youth = 4 / np.sqrt(1 + known.cumsum(axis=1).clip(max=200))
-    return [np.log(scale) + 1, 2 * poisson, poisson / scale, 5 * running_mean(zeros, 50), youth]
+    week = np.arange(logs.shape[1])[:, None]
+    silence = np.log1p(week - np.maximum.accumulate(known * week, axis=1))
+    return [silence, np.log(scale) + 1, 2 * poisson, poisson / scale, 5 * running_mean(zeros, 50), youth]
 
 
 def _records(bank: Filtered, logs: Floats, forecasts: Floats, scale: Floats) -> list[Floats]:

@@ -10,8 +10,8 @@ from models.interface import QUANTILES
 from models.layers import Params, dense, init_dense
 
 RECURRENT_UNITS = 12
-TRUNK_UNITS = 96
-HEAD_UNITS = 48
+TRUNK_UNITS = 128
+HEAD_UNITS = 56
 ADAPTING = ("own.weight", "own.bias")  # each series' own correction to the shared forecast
 ROUNDING = 0.04  # of the pinball loss's corner, which gives MAML a second derivative
 FIRST_GUESS = (-2.1, -1.25, -0.63, 0.0, 0.63, 1.25, 2.1)

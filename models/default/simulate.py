@@ -12,27 +12,27 @@ from models.interface import Floats
 def simulated_counts(calendar: Floats, rng: Generator) -> Floats:
     """One series over the calendar's weeks, with its own size, noise, memory, rhythm, shocks and gaps."""
     weeks = len(calendar)
-    small = rng.random() < 0.5
+    small, steady = rng.random(2) < (0.5, 0.08)
     size = rng.uniform(0.7, 3.3) if small else rng.uniform(3, 12)
-    noise = _log_uniform(rng, 0.12, 0.8) if small else _log_uniform(rng, 0.08, 1.1)
-    level = _level(weeks, noise, rng)
-    logs = (
-        size
-        + level
-        - np.quantile(level, 0.3)
-        + noise * (_swings(weeks, rng) + _other_cycles(weeks, rng))
-        + _shocks(weeks, noise, rng)
-    )
-    logs += _calendar_effects(calendar, np.hypot(noise, np.exp(-size / 2) / 2), rng)
-    counts = rng.poisson(np.exp(logs.clip(-5, 25))).astype(float)
+    noise = _log_uniform(rng, *(0.01, 0.15) if steady else (0.12, 0.8) if small else (0.08, 1.1))
+    level = _level(weeks, noise, rng) * (min(1, 10 * noise) if steady else 1)
+    logs = size + level - np.quantile(level, 0.3) + _shocks(weeks, noise, rng)
+    logs += noise * (_swings(weeks, rng) + _other_cycles(weeks, rng))
+    if steady:  # such as a stock that is counted again each week, without the noise of arrivals
+        counts = np.exp(logs.clip(-5, 25)).round()
+    else:
+        logs += _calendar_effects(calendar, np.hypot(noise, np.exp(-size / 2) / 2), rng)
+        counts = rng.poisson(np.exp(logs.clip(-5, 25))).astype(float)
     if rng.random() < 0.2:
-        counts[_spells(weeks, _log_uniform(rng, 0.005, 0.08), rng.uniform(1, 4), rng)] = np.nan
+        counts[_spells(weeks, _log_uniform(rng, 0.005, 0.08), _log_uniform(rng, 1, 8), rng)] = np.nan
     return counts
 
 
 def _level(weeks: int, noise: float, rng: Generator) -> Floats:
     """A wandering level with a changing trend and sudden shifts."""
     steps = min(noise, 0.5) * _log_uniform(rng, 0.02, 0.35) * rng.standard_t(5, weeks)
+    if rng.random() < 0.08:  # the level's own moves outweigh the noise, and may have momentum
+        steps = min(noise * rng.uniform(0.7, 4), 0.35) * _wander(weeks, rng.uniform(0, 0.7) ** 2, rng)
     trend = _log_uniform(rng, 0.001, 0.012) * (0.5 + _wander(weeks, 0.996, rng))
     shifts = (
         (rng.random(weeks) < _log_uniform(rng, 0.0005, 0.02))
@@ -52,7 +52,7 @@ def _swings(weeks: int, rng: Generator) -> Floats:
         fleeting = lfilter([1, -rng.uniform(0, 0.35)], [1], fleeting)
     share = rng.beta(0.8, 1.4)
     memory = 1 - _log_uniform(rng, 0.05, 0.7)
-    if rng.random() < 0.2:  # a stock, such as infected hosts, and not a flow
+    if rng.random() < 0.2:  # campaigns that last, as in phishing
         share = 1 - share / 3
     mix = share + 0.3 * share * rng.normal() * _wander(weeks, 0.99, rng)
     mix = mix.clip(0.01, 0.99)
@@ -91,6 +91,7 @@ def _calendar_effects(calendar: Floats, noise: float, rng: Generator) -> Floats:
         home = str(rng.choice(COUNTRIES))
         sizes[home] = -0.4 * office * rng.uniform(0.2, 1.2)
         sizes["christmas"] = -office * rng.exponential(0.6) * (0.2 if home in ("CN", "JP") else 1)
+        sizes["spring_festival"] = -office * rng.exponential(0.3) * (home == "CN")
         sizes["new_year"] = -office * rng.normal(0.15, 0.25)
         sizes["early_january"] = noise * rng.normal(0, 0.3)
         sizes["before_christmas"] = noise * rng.normal(0, 0.3)
