@@ -1,8 +1,8 @@
 """A back-propagation network that learns a score from 0 to 1: sigmoid units in one hidden layer.
 
-With some seventy rows, gradient descent stops far from the fit that the rows allow. So the back-propagated
-derivatives drive Levenberg-Marquardt steps, and the weight decay is set from the data by MacKay's evidence
-rule. Networks of one size train side by side, along a first axis.
+The back-propagated derivatives drive Levenberg-Marquardt steps, of which so small a network needs only tens.
+MacKay's evidence rule sets the weight decay, so no rows are held back for early stopping. Networks of one
+size train side by side, along a first axis.
 """
 
 import numpy as np

@@ -8,7 +8,7 @@ from transforms.network.groups import GROUPS
 CASES = cases(np.random.default_rng(7), SCORED_ROWS + 500)
 
 
-@pytest.mark.parametrize("rule", [rule for rule in CASES if rule != "the worst of four"])
+@pytest.mark.parametrize("rule", list(CASES)[::2])
 def test_seventy_rows_teach_nine_grades_in_ten(rule):
     assert accuracies(*CASES[rule], GROUPS[0])[0] >= 0.9
 

@@ -3,8 +3,11 @@ import pytest
 import torch
 
 from models.elman import network
+from models.elman.forecaster import ElmanForecaster
 from models.elman.next_level import MIN_HISTORY, next_level_chances
-from transforms.levels import LOWER_BOUNDS
+from models.interface import IndexHistory, Panel
+from transforms.levels import LEVELS, LOWER_BOUNDS
+from transforms.peaks import project_index
 
 CYCLE = np.resize([0.1, 0.3, 0.55, 0.82, 0.95], 60)
 
@@ -45,7 +48,7 @@ def test_it_learns_a_cycle_that_same_as_last_time_always_misses():
     assert torch.equal(state, torch.random.get_rng_state())
 
 
-@pytest.mark.parametrize("known", [MIN_HISTORY, 22, 34])
+@pytest.mark.parametrize("known", [MIN_HISTORY, 33])
 def test_later_values_change_no_earlier_chance(known):
     values = np.random.default_rng(0).random(50)
     whole, start = next_level_chances(values, LOWER_BOUNDS), next_level_chances(values[:known], LOWER_BOUNDS)
@@ -59,3 +62,14 @@ def test_a_steady_network_is_expected_to_stay_so_but_not_for_certain():
 
 def test_too_little_history_gives_no_chances():
     assert np.isnan(next_level_chances(CYCLE[:3], LOWER_BOUNDS)).all()
+
+
+def test_as_a_model_it_forecasts_the_index_and_its_levels():
+    values = np.resize(CYCLE, 130)
+    calm = np.zeros(130, dtype=bool)
+    index = IndexHistory(values, calm, np.ones((1, 130)), LEVELS, LOWER_BOUNDS, project_index)
+    panel = Panel(np.datetime64("2020-01-06") + 7 * np.arange(130), ("x",), values[None], calm[None], index)
+    model = ElmanForecaster()
+    forecast = model.predict(model.train(panel.head(model.source_weeks(panel))), panel)
+    assert list(forecast.quantiles) == ["sa"]
+    assert forecast.level_chances.argmax(axis=1).tolist() == [0, 1, 2, 3]

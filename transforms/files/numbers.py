@@ -71,7 +71,12 @@ def _plain_floats(table: Table, column: int, is_count: bool) -> np.ndarray | Non
     doubtful = is_count or table.separator in _MARK_IN_DOUBT
     if "_" in joined or table.headings[column].scale != 1 or (doubtful and _THREE_DECIMALS.search(joined)):
         return None
-    if "," in joined and table.separator == "," and _COMMA_THOUSANDS.fullmatch("\n".join(texts) + "\n"):
+    if (
+        is_count
+        and "," in joined
+        and table.separator == ","
+        and _COMMA_THOUSANDS.fullmatch("\n".join(texts) + "\n")
+    ):
         texts = np.array([text.replace(",", "") for text in texts], dtype=object)
     with suppress(ValueError):
         values = np.where(texts == "", "nan", texts).astype(float)
