@@ -69,10 +69,11 @@ def _continues(last: Line, line: Line) -> bool:
     size = last.main.size
     drop = (line.main.y - last.main.y) / size
     if abs(drop) < 0.5:  # the far side of a chart, or a stretched line
-        return line.left > last.left and _wordy(last) and _same_size(last, line) and _wordy(line)
-    if not 0.5 < drop < 3.2:
+        both_prose = _chinese(last) > 1 and (_wordy(line) or bool(ANY_LABEL.search(line.text)))
+        return line.left > last.left and both_prose and _same_size(last, line)
+    if not 0.5 < drop < 3.2 or (line.main.size < 0.98 * size and _FOOTNOTE.match(line.text)):
         return False
-    if _wordy(line) and _wordy(last):
+    if _wordy(line) and (_wordy(last) or (line.left < last.left and ANY_LABEL.search(last.text))):
         return _same_size(last, line) and (line.left < last.right or not line.measured)
     aligned = -2.6 * size < line.left - last.left < 0.3 * size
     return (
@@ -114,6 +115,8 @@ def _joint(block: list[Line], index: int) -> str:
         return ""
     if not (line.measured and len(last.words) > 1 and _wordy(last) and _wordy(line)):
         return GAP
+    if re.match(r"\d\d?[万亿]", line.text) and not re.search(r"\.\d+$", last.text):
+        return GAP  # a decimal point that hangs in the margin can be missing from the text
     margin = max(other.right for other in block[max(index - 2, 0) : index + 1])
     full = margin - end.right < 0.9 * end.size
     attached = end.left - last.words[-2].right < 0.55 * end.size
@@ -123,7 +126,7 @@ def _joint(block: list[Line], index: int) -> str:
 
 def _wordy(line: Line) -> bool:
     """Part of a sentence, by the look of it, and not a chart's label."""
-    if _PUNCTUATED.search(line.text) or line.text.endswith("为"):
+    if _PUNCTUATED.search(line.text) or re.search(r"[为达至][\d.,]*$", line.text):
         return True
     return _chinese(line) >= 5 and not _CAPTION.match(line.text)
 

@@ -73,6 +73,8 @@ WRAPPED_LABELS = (
     Label("new_vulnerabilities", f"{_ADDED}#{_FLAWS}"),
     Label("incidents_handled", "共处[理置]了?#网络安全事件", "起件"),
 )
+# Every label and heading has one of these. A PDF's other pages are not worth measuring.
+PAGE_CUES = "主机|终端|电脑|计算机|传播|网站|站点|仿冒|钓鱼|漏洞|事件|评[价级估定]|态势|新闻|动态"
 DOMESTIC = "(?:我国|中国|全国)?(?:境内|国内|大陆(?:地区)?)|我国|全国"
 QUANTITY = "的?(?:总数量?|总量|数量|数目|个数|总?次数|数)"
 

@@ -14,11 +14,10 @@ import pypdfium2.raw as raw
 from scrapers import UnreadableReport
 from scrapers.limits import MAX_CHARACTERS, MAX_PAGES, too_large
 from scrapers.reader.furniture import split_furniture
+from scrapers.reader.labels import PAGE_CUES
 from scrapers.reader.layout import UNKNOWN, Line, Word, clean, into_lines
 
-# Every label has one of these. Other pages are not worth measuring, unless a sentence may run on to them.
-_CUES = re.compile("主机|终端|电脑|计算机|传播|网站|站点|仿冒|钓鱼|漏洞|事件|评[价级估定]|态势|新闻|动态")
-_RUN_ON_CHARACTERS = 300
+_RUN_ON_CHARACTERS = 300  # read from a page with no cue, as a sentence may run on to it
 _RUNS = re.compile(r"\d+|[^\s\d]+")
 _MARK = re.compile(r"[\[(注]*[\d,*]{0,5}[\])]?")
 
@@ -47,7 +46,7 @@ def _pages(document: pdfium.PdfDocument) -> Iterator[list[Line]]:
             if characters > MAX_CHARACTERS:
                 raise too_large(f"{MAX_CHARACTERS:,} characters")
             text = _text_of(text_page)
-            has_cue = bool(_CUES.search(unicodedata.normalize("NFKC", "".join(text.split()))))
+            has_cue = bool(re.search(PAGE_CUES, unicodedata.normalize("NFKC", "".join(text.split()))))
             if has_cue or follows_cue:
                 glyphs = _Glyphs(text_page, page.get_rotation())
                 words = glyphs.words(text if has_cue else text[:_RUN_ON_CHARACTERS])

@@ -112,7 +112,7 @@ def _interrupts(flow: Flow, label: re.Match[str], previous: _Mention | None) -> 
     """A chart's legend that has got between another label and its figure."""
     if previous is None or not flow.line_breaks_in(label.start(), label.start()):
         return False
-    awaited = previous.end == label.start() or flow.text[label.start() - 1] in "为至达到约"
+    awaited = previous.end == label.start() or flow.text[label.start() - 1] in "为至达到约0123456789"
     return awaited and flow.line_breaks_in(label.end(), label.end())
 
 

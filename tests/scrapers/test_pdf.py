@@ -103,6 +103,21 @@ def test_a_bar_chart_of_the_site_counts_is_no_panel():
     assert [fact.value for fact in facts] == [413]
 
 
+def test_prose_on_both_sides_of_a_chart_loses_no_piece():
+    rows = [("境内被篡改网站", "数量为1"), ("4个；收录安全漏洞", "9个。")]
+    page = [
+        (x, 100 + 18 * n, 12, text)
+        for n, row in enumerate(rows)
+        for x, text in zip((70, 400), row, strict=True)
+    ]
+    assert [fact.value for fact in read_report(drawn(page)).facts] == [14, 9]
+
+
+def test_a_lost_decimal_point_does_not_make_a_count_ten_times_larger():
+    page = [(70, 100, 12, "本周，境内感染病毒的主机数量约为170"), (70, 118, 12, "6万个；收录安全漏洞9个。")]
+    assert [fact.value for fact in read_report(drawn(page)).facts] == [9]
+
+
 def test_pdfs_that_cannot_be_read_say_why():
     locked = FPDF()
     locked.set_encryption(owner_password="owner", user_password="user")
