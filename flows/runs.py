@@ -52,9 +52,7 @@ def recorded_run(home: Home, command: str) -> Iterator[Run]:
             # On a full disk even this fails, and the first cause is the one to tell.
             with suppress(OSError, WarehouseError):
                 _finish(run)
-            error.add_note(
-                f"All that was stored or downloaded is kept. `sitcast {command}` carries on from there."
-            )
+            error.add_note(f"All that was stored is kept. Run `sitcast {command}` again once that is mended.")
             raise
         _finish(run)
 

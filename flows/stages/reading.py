@@ -1,6 +1,8 @@
 """Reads the archive's reports that the warehouse lacks, or that another version of the reader read."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +15,7 @@ from scrapers.facts import Reading
 from scrapers.reader import read_report
 from warehouse.schema.sources import FACTS, REPORTS
 
+MOST_READERS = 4
 REPORT_KEY = ["sha256", "address", "fetched_at"]
 TIMES = ["fetched_at", "stored_at", "listed_on", "period_start", "period_end"]
 NUMBERS = ["listed_year", "listed_issue", "year", "issue", "rating_page"]
@@ -31,7 +34,9 @@ def read_each(files: Sequence[bytes]) -> list[Reading | Refusal]:
         except UnreadableReport as error:
             return Refusal(error.code, str(error))
 
-    return [attempt(data) for data in files]
+    # Each thread waits on a reader process of its own.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_READERS)) as pool:
+        return list(pool.map(attempt, files))
 
 
 def key_of(report: ArchivedReport) -> tuple[str, str, datetime]:

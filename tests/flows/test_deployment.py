@@ -188,6 +188,6 @@ def test_a_dask_cluster_gives_the_local_results(sitcast_in, query, monkeypatch, 
         local = work("local")
         monkeypatch.setenv("SITCAST_DASK_ADDRESS", cluster.scheduler_address)
         for ours, theirs in zip(local, work("dask"), strict=True):
-            assert ours and theirs == [pytest.approx(row, rel=1e-4, abs=1e-6) for row in ours]
+            assert ours and theirs == ours
         jobs_done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(jobs_done) == 2 and all(jobs_done.values())
