@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from shutil import disk_usage
 
 from flows import FlowError
 from flows.console import say
@@ -12,8 +11,6 @@ from flows.settings import load_settings
 from scrapers.archive import Archive
 from scrapers.doctor import examine, save_bundle
 from transforms.files.corrections import read_corrections
-
-LEAST_FREE_MB = 200
 
 
 def check_up(home: Home, site: str | None, bundle: Path | None) -> bool:
@@ -45,9 +42,7 @@ def _print(outcome: str, name: str, message: str) -> None:
 
 def _folder(home: Home) -> str:
     home.create()
-    if (free := disk_usage(home.folder).free >> 20) < LEAST_FREE_MB:
-        raise FlowError(f"Only {free} MB is free for {home.folder}; a run may need {LEAST_FREE_MB}.")
-    return f"{home.folder} is writable, with {free:,} MB free"
+    return f"{home.folder} is writable, with {home.free_mb:,} MB free"
 
 
 def _warehouse(home: Home) -> str:

@@ -11,6 +11,8 @@ import typer
 from flows.commands import assessing, collecting, forecasting, looking, reproducing, serving
 from flows.commands.options import HomeOption
 
+INTERRUPTED = 130
+
 app = typer.Typer(
     help="CNCERT's weekly threat counts as a traceable security-situation index, with forecasts.",
     epilog="Start with `sitcast demo`.",
@@ -35,6 +37,8 @@ def run(arguments: list[str]) -> int:
     try:
         app(arguments, prog_name="sitcast")
     except SystemExit as exit_:
+        if exit_.code == INTERRUPTED:
+            print("Interrupted. All that was stored is kept.", file=sys.stderr)
         return int(exit_.code or 0)
     except Exception as error:
         if os.environ.get("SITCAST_DEBUG"):

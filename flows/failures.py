@@ -14,7 +14,7 @@ def cause_of(error: BaseException) -> str:
         return printable(str(error))
     if isinstance(error, OSError) and error.strerror:
         return printable(f"{error.strerror}: {error.filename}" if error.filename else error.strerror)
-    if isinstance(error, KeyboardInterrupt):
+    if not isinstance(error, Exception):  # Ctrl-C, or a signal to stop
         return "Interrupted."
     return printable(f"Unexpected {type(error).__name__}: {error}\nSITCAST_DEBUG=1 shows where it happened.")
 

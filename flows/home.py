@@ -1,6 +1,7 @@
 """The one folder that holds all state."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from flows import FlowError
 from warehouse.store import Store
 
+LEAST_FREE_MB = 16  # less than this cannot hold even one more copy of the warehouse
 LOCK_PATIENCE_SECONDS = 2 * 3600  # a first backfill at a polite pace takes about one
 
 
@@ -49,6 +51,14 @@ class Home:
                 f"Cannot write to the home {self.folder}: {error.strerror}. Nothing was changed. "
                 "Name a writable folder with --home or SITCAST_HOME."
             ) from error
+        if self.free_mb < LEAST_FREE_MB:
+            raise FlowError(
+                f"The disk of {self.folder} is full: {self.free_mb} MB is free. Nothing was changed."
+            )
+
+    @property
+    def free_mb(self) -> int:
+        return shutil.disk_usage(self.folder).free >> 20
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -44,9 +44,11 @@ def prefect_server(home: Home, *, scheduling: bool = False, port: int | None = 0
     try:
         yield
     except Exception as error:
-        if server.poll() is not None:
+        from httpx import HTTPError  # only Prefect's client speaks through httpx
+
+        if server.poll() is not None or isinstance(error, HTTPError):
             raise FlowError(
-                f"Prefect's server stopped; {log_path} says why. The warehouse is whole. Check that the disk "
+                f"Prefect's server failed; {log_path} says why. The warehouse is whole. Check that the disk "
                 f"has room; deleting {home.prefect} loses only Prefect's history of runs."
             ) from error
         raise

@@ -47,7 +47,7 @@ def recorded_run(home: Home, command: str) -> Iterator[Run]:
         _begin(run)
         try:
             yield run
-        except (Exception, KeyboardInterrupt) as error:
+        except BaseException as error:
             run.outcome, run.findings = "failed", [cause_of(error)]
             # On a full disk even this fails, and the first cause is the one to tell.
             with suppress(OSError, WarehouseError):
