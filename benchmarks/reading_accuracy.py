@@ -12,7 +12,7 @@ from tests.scrapers.wording import counts_found, draft, mistakes
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=2000)
-    parser.add_argument("--first-seed", type=int, default=200_000)
+    parser.add_argument("--first-seed", type=int, default=400_000)
     options = parser.parse_args()
     found = wrong = 0
     for seed in range(options.first_seed, options.first_seed + options.files):

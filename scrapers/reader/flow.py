@@ -53,27 +53,37 @@ def thread(lines: list[Line]) -> Flow:
 def _blocks(lines: list[Line]) -> list[list[Line]]:
     """Lines that stand one under another, whatever was drawn in between."""
     blocks: list[list[Line]] = []
+    margin = max((line.right for line in lines if _PUNCTUATED.search(line.text)), default=0.0)
     for line in lines:
+        if line.measured and line.text == "本周":  # a chart's legend must not make a sentence this week's
+            continue
         recent = reversed(blocks[-_LOOK_BACK:])
-        candidates = [block for block in recent if _continues(block[-1], line)]
+        candidates = [block for block in recent if _continues(block[-1], line, margin)]
         if candidates:
-            max(candidates, key=lambda block: (_wordy(block[-1]), block[-1].main.y)).append(line)
+            max(
+                candidates, key=lambda block: (_is_prose(block[-3:]), _wordy(block[-1]), block[-1].main.y)
+            ).append(line)
         else:
             blocks.append([line])
     return blocks
 
 
-def _continues(last: Line, line: Line) -> bool:
+def _continues(last: Line, line: Line, margin: float) -> bool:
     if last.page != line.page or (line.measured and (_is_numbered_figure(line) or _is_numbered_figure(last))):
         return False
     size = last.main.size
     drop = (line.main.y - last.main.y) / size
     if abs(drop) < 0.5:  # the far side of a chart, or a stretched line
-        both_prose = _chinese(last) > 1 and (_wordy(line) or bool(ANY_LABEL.search(line.text)))
-        return line.left > last.left and both_prose and _same_size(last, line)
+        # However short, a piece that fills the line up to the margin is prose, and may hold "last week".
+        fills_line = (
+            line.measured and margin - line.right < 3 * size and not re.search(r"^\d|\d%?$", line.text)
+        )
+        is_prose = _wordy(line) or fills_line
+        return line.left > last.left and _chinese(last) > 0 and is_prose and _same_size(last, line)
     if not 0.5 < drop < 3.2 or (line.main.size < 0.98 * size and _FOOTNOTE.match(line.text)):
         return False
-    if _wordy(line) and (_wordy(last) or (line.left < last.left and ANY_LABEL.search(last.text))):
+    wraps = line.left < last.left - 3 * size and margin - last.right < 3 * size and not last.text[0].isdigit()
+    if (_wordy(line) and _wordy(last)) or (wraps and _chinese(line) > 1 and line.measured):
         return _same_size(last, line) and (line.left < last.right or not line.measured)
     aligned = -2.6 * size < line.left - last.left < 0.3 * size
     return (
@@ -100,7 +110,7 @@ def _runs_on(story: list[Line], block: list[Line]) -> bool:
     next_column = first.page == last.page and first.main.y < last.main.y and first.left > last.right
     if not (last.measured and (first.page == last.page + 1 or next_column)) or _FOOTNOTE.match(story[0].text):
         return False
-    is_prose = any(_PUNCTUATED.search(line.text) for line in block[:3]) and not _FOOTNOTE.match(first.text)
+    is_prose = _is_prose(block[:3]) and not _FOOTNOTE.match(first.text)
     was_prose = any(map(_wordy, story[-2:]))
     return is_prose and was_prose and _same_size(last, first) and (_wordy(first) or len(first.words) == 1)
 
@@ -124,11 +134,16 @@ def _joint(block: list[Line], index: int) -> str:
     return "" if full and attached and wrapped and abs(end.size - start.size) < 0.1 else GAP
 
 
+def _is_prose(lines: list[Line]) -> bool:
+    return any(_PUNCTUATED.search(line.text) for line in lines)
+
+
 def _wordy(line: Line) -> bool:
     """Part of a sentence, by the look of it, and not a chart's label."""
     if _PUNCTUATED.search(line.text) or re.search(r"[为达至][\d.,]*$", line.text):
         return True
-    return _chinese(line) >= 5 and not _CAPTION.match(line.text)
+    short_but_no_label = _chinese(line) >= 2 and re.fullmatch(r"(?![上本]周[上本]周)\D{4,}", line.text)
+    return bool(_chinese(line) >= 5 or short_but_no_label) and not _CAPTION.match(line.text)
 
 
 def _is_numbered_figure(line: Line) -> bool:

@@ -104,7 +104,12 @@ def test_a_bar_chart_of_the_site_counts_is_no_panel():
 
 
 def test_prose_on_both_sides_of_a_chart_loses_no_piece():
-    rows = [("境内被篡改网站", "数量为1"), ("4个；收录安全漏洞", "9个。")]
+    rows = [
+        ("境内被篡改网站", "数量为1"),
+        ("4个；收录安全漏洞", "9个。"),
+        ("仅供参考。", "CNNVD"),
+        ("收录安全漏洞5个。", ""),
+    ]
     page = [
         (x, 100 + 18 * n, 12, text)
         for n, row in enumerate(rows)
