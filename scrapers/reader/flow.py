@@ -57,8 +57,8 @@ def _blocks(lines: list[Line]) -> list[list[Line]]:
     for line in lines:
         if line.measured and line.text == "本周":  # a chart's legend must not make a sentence this week's
             continue
-        recent = reversed(blocks[-_LOOK_BACK:])
-        candidates = [block for block in recent if _continues(block[-1], line, margin)]
+        near = (block for block in reversed(blocks[-_LOOK_BACK:]) if _within_reach(block[-1], line))
+        candidates = [block for block in near if _continues(block[-1], line, margin)]
         if candidates:
             max(
                 candidates, key=lambda block: (_is_prose(block[-3:]), _wordy(block[-1]), block[-1].main.y)
@@ -68,8 +68,12 @@ def _blocks(lines: list[Line]) -> list[list[Line]]:
     return blocks
 
 
+def _within_reach(last: Line, line: Line) -> bool:
+    return last.page == line.page and -0.5 < (line.main.y - last.main.y) / last.main.size < 3.2
+
+
 def _continues(last: Line, line: Line, margin: float) -> bool:
-    if last.page != line.page or (line.measured and (_is_numbered_figure(line) or _is_numbered_figure(last))):
+    if line.measured and (_is_numbered_figure(line) or _is_numbered_figure(last)):
         return False
     size = last.main.size
     drop = (line.main.y - last.main.y) / size
@@ -80,7 +84,7 @@ def _continues(last: Line, line: Line, margin: float) -> bool:
         )
         is_prose = _wordy(line) or fills_line
         return line.left > last.left and _chinese(last) > 0 and is_prose and _same_size(last, line)
-    if not 0.5 < drop < 3.2 or (line.main.size < 0.98 * size and _FOOTNOTE.match(line.text)):
+    if line.main.size < 0.98 * size and _FOOTNOTE.match(line.text):
         return False
     wraps = line.left < last.left - 3 * size and margin - last.right < 3 * size and not last.text[0].isdigit()
     if (_wordy(line) and _wordy(last)) or (wraps and _chinese(line) > 1 and line.measured):

@@ -11,6 +11,7 @@ UNKNOWN = "\ufffd"
 
 # Raised and circled digits are footnote marks, and NFKC would glue them to the number beside them.
 _MARKS = re.compile("[¹²³⁰⁴-⁹₀-₉①-⒛❶-➓†‡\u00ad\u200b-\u200f\u2060\ufeff]+")
+_PLAIN = re.compile("[一-龥0-9，。]*")  # most words, which need next to nothing
 _UNMAPPED = re.compile(r"\(CID:\d+\)|[\x00-\x08\x0e-\x1b\ud800-\udfff\ufffe\uffff]")
 # Some fonts map characters to the radicals that look like them, and NFKC leaves these ones alone.
 _LOOK_ALIKES = str.maketrans("⻔⻚⻜⻢⻓⻅−–―~〜‐‑", "门页飞马长见-------")
@@ -59,6 +60,8 @@ class Line:
 @lru_cache(maxsize=1024)
 def clean(text: str) -> str:
     """One spelling for each character: half-width, upper case, with no footnote marks."""
+    if _PLAIN.fullmatch(text):
+        return text.replace("，", ",")
     unmarked = _MARKS.sub(lambda mark: " " * mark.string[mark.end() : mark.end() + 1].isdigit(), text)
     return _UNMAPPED.sub(UNKNOWN, unicodedata.normalize("NFKC", unmarked).upper()).translate(_LOOK_ALIKES)
 

@@ -67,7 +67,6 @@ class _Glyphs:
         self.handle = text_page.raw
         self.turn = (-1j) ** (rotation // 90)
         self.x, self.y = ctypes.c_double(), ctypes.c_double()
-        self.pointers = ctypes.pointer(self.x), ctypes.pointer(self.y)
         self.matrix, self.box = raw.FS_MATRIX(), raw.FS_RECTF()
         self.drawn: dict[str, list[complex]] = defaultdict(list)
         self.last, self.size = 0j, 0.0  # of the last character kept
@@ -84,9 +83,7 @@ class _Glyphs:
         """Cut a run wherever a character does not follow on from the one before, in place and size."""
         pieces: list[tuple[list[int], complex, float]] = []
         digits = text[first].isdigit()
-        for index in range(first, stop):
-            raw.FPDFText_GetCharOrigin(self.handle, index, *self.pointers)
-            here = complex(self.x.value, self.y.value) * self.turn
+        for index, here in enumerate(self._origins(text, first, stop), first):
             step, size = here - self.last, self.size
             follows = (
                 abs(step.imag) < 0.02 * size and 0.3 * size < step.real < (0.7 if digits else 1.5) * size
@@ -104,6 +101,19 @@ class _Glyphs:
             places.append(here)
             self.last, self.size = here, size
         return pieces
+
+    def _origins(self, text: str, first: int, stop: int) -> list[complex]:
+        """Where each character stands. For Chinese set solid, which most text is, the two ends tell."""
+        steps = stop - first - 1
+        if steps > 5 and min(text[first:stop]) > "\u3000":
+            start, size = self._origin(first), self._size_of(first)
+            if abs(self._origin(stop - 1) - start - steps * size) < 0.05 * size:
+                return [start + step * size for step in range(steps + 1)]
+        return [self._origin(index) for index in range(first, stop)]
+
+    def _origin(self, index: int) -> complex:
+        raw.FPDFText_GetCharOrigin(self.handle, index, self.x, self.y)
+        return complex(self.x.value, self.y.value) * self.turn
 
     def _size_of(self, index: int) -> float:
         """The size as it shows on the page, or 0 for text that does not run from left to right."""
