@@ -99,7 +99,8 @@ def _joined(blocks: list[list[Line]]) -> list[list[Line]]:
     """Carry a sentence that a block leaves open on to the first later column or page that can go on."""
     stories: list[list[Line]] = []
     for block in blocks:
-        open_ones = [story for story in stories[-_LOOK_BACK:] if _runs_on(story, block)]
+        earlier = stories[-_LOOK_BACK:] if _is_prose(block[:3]) and not _FOOTNOTE.match(block[0].text) else []
+        open_ones = [story for story in earlier if _runs_on(story, block)]
         # Only the last prose of a page or column can run on, and only if its sentence is unfinished.
         story = max(open_ones, key=lambda story: (story[-1].page, story[-1].main.y), default=None)
         if story and not story[-1].text.endswith("。"):
@@ -114,9 +115,8 @@ def _runs_on(story: list[Line], block: list[Line]) -> bool:
     next_column = first.page == last.page and first.main.y < last.main.y and first.left > last.right
     if not (last.measured and (first.page == last.page + 1 or next_column)) or _FOOTNOTE.match(story[0].text):
         return False
-    is_prose = _is_prose(block[:3]) and not _FOOTNOTE.match(first.text)
     was_prose = any(map(_wordy, story[-2:]))
-    return is_prose and was_prose and _same_size(last, first) and (_wordy(first) or len(first.words) == 1)
+    return was_prose and _same_size(last, first) and (_wordy(first) or len(first.words) == 1)
 
 
 def _joint(block: list[Line], index: int) -> str:

@@ -85,6 +85,11 @@ class _Glyphs:
         digits = text[first].isdigit()
         for index, here in enumerate(self._origins(text, first, stop), first):
             step, size = here - self.last, self.size
+            if step == size and pieces and not digits:  # the usual case, spared the tests below
+                pieces[-1][0].append(index)
+                self.drawn[text[index]].append(here)
+                self.last = here
+                continue
             follows = (
                 abs(step.imag) < 0.02 * size and 0.3 * size < step.real < (0.7 if digits else 1.5) * size
             )

@@ -62,6 +62,7 @@ _CONJUNCTION = re.compile("以及|[、和与及]")
 _RESPECTIVELY = re.compile(
     f"{_BASIS}(分别|均)(?:约?(?:为|是|达到?|有)约?)?([^;。]{{1,80}}?)(?=[;。]|,[^0-9])"
 )
+_COUNT_BEFORE_WORDS = re.compile("[个台家起件](?<=[\\d万亿].)(?![增降较比和以]|仿冒)[一-龥.]")
 _WRAPPED = [
     (label, re.compile(f"(?:(?:{DOMESTIC})[共约有]*)?{label.pattern.replace('#', COUNT)}(?=[,;。(]|$)"))
     for label in WRAPPED_LABELS
@@ -210,6 +211,8 @@ def _respective_facts(flow: Flow, group: list[_Mention]) -> Iterator[Fact]:
 
 
 def _wrapped_facts(flow: Flow, scope: Scope) -> Iterator[Fact]:
+    if not _COUNT_BEFORE_WORDS.search(flow.text):
+        return
     for label, pattern in _WRAPPED:
         for match in pattern.finditer(flow.text):
             start = match.start()
