@@ -1,4 +1,4 @@
-"""Accuracy and time of `sitcast backtest` beside statsforecast and Chronos-2, and the default model's ablations.
+"""Accuracy and time of `sitcast backtest` beside statsforecast and Chronos-2, with ablations.
 
     python -m benchmarks.accuracy SERIES.csv [--index INDEX.toml] [--peers-python PATH] [--ablations]
 

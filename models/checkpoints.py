@@ -42,7 +42,7 @@ def _fingerprint(model: Model, source: Panel) -> str:
     arrays = [source.weeks.astype("datetime64[D]"), source.values[rows], source.restarts[rows]]
     if source.index:
         arrays += [source.index.values, source.index.breaks, source.index.basket[rows]]
-    names = [name for name, used in zip(source.names, rows, strict=True) if used]
+    names = np.array(source.names)[rows].tolist()
     settings = repr((sorted(vars(model).items()), names, _code_digest()))
     # NaN has many bit patterns.
     plain = (np.nan_to_num(array.astype(np.float64), nan=-1.0).tobytes() for array in arrays)

@@ -99,8 +99,8 @@ def run_filters(logs: Floats, calendar: Floats) -> Filtered:
     fits = -np.log(np.r_[scales[:1], scales[:-1]] * np.sqrt(totals)) - 3 * np.log1p(surprises**2 / 4)
     evidence = lfilter([0.8], [1, -EVIDENCE_DECAY], fits * judged, axis=0)
 
-    def by_series(array: Floats) -> Floats:
-        split = array.reshape(*array.shape[:-1], series, -1).astype(np.float32)
+    def by_series(array: np.ndarray) -> Floats:
+        split: np.ndarray = array.reshape(*array.shape[:-1], series, -1).astype(np.float32)
         return np.moveaxis(split, (-2, 0, -1), (0, 1, 2))
 
     return Filtered(

@@ -10,8 +10,9 @@ from safetensors.torch import load_file
 
 from models import TooLittleHistory
 from models.default import meta
+from models.default.baseline import AHEAD
 from models.default.calendar import calendar_of
-from models.default.features import AHEAD, Features, features_of
+from models.default.features import Features, features_of
 from models.default.history import History, history_of
 from models.default.paths import joint_paths
 from models.default.pretrain import WEIGHTS_FILE
@@ -90,11 +91,8 @@ class DefaultForecaster:
         history, features = self._features(panel, rows, HISTORY_WEEKS, meta.SUPPORT_WEEKS)
         params = {name: torch.tensor(value) for name, value in weights.items()}
         standard = meta.adapted_quantiles(params, features, self.adapts)
-        logs = (
-            (features.centre[:, -1, :, None] + features.scale[:, -1, :, None] * standard[:, -1])
-            .double()
-            .numpy()
-        )
+        centre, scale = features.centre[:, -1, :, None], features.scale[:, -1, :, None]
+        logs = (centre + scale * standard[:, -1]).double().numpy()
         values = _as_values(logs, history.units[:, None, None])
         values[history.whole] = _with_whole_quartiles(values[history.whole])
         quantiles = dict(zip(np.array(panel.names)[rows].tolist(), values, strict=True))
@@ -104,15 +102,11 @@ class DefaultForecaster:
             return Forecast(quantiles)
         # A member that cannot be forecast is about to leave the basket.
         members = rows & (index.basket[:, -1] > 0)
-        within, basket = members[rows], index.basket[members, -1]
-        errors = (
-            (features.outcome[:, -standard.shape[1] :] - standard[..., QUANTILES.index(0.5)]).double().numpy()
-        )
-        paths = joint_paths(logs[within], errors[within], np.random.default_rng(self.seed))
+        within, basket = members[rows], index.basket[members, -1] / index.basket[members, -1].sum()
+        errors = features.outcome[:, -meta.SUPPORT_WEEKS :] - standard[..., QUANTILES.index(0.5)]
+        paths = joint_paths(logs[within], errors.double().numpy()[within], np.random.default_rng(self.seed))
         future = _as_values(paths, history.units[within, None])
-        outcomes = index.project(
-            panel.values[members], panel.restarts[members], basket / basket.sum(), future
-        )
+        outcomes = index.project(panel.values[members], panel.restarts[members], basket, future)
         quantiles[INDEX_TARGET] = np.quantile(outcomes, QUANTILES, axis=0).T.clip(0, 1)
         return Forecast(quantiles, level_shares(outcomes, index))
 
@@ -129,8 +123,8 @@ def _forecastable(panel: Panel) -> Flags:
     known = (~np.isnan(panel.values[:, -meta.SUPPORT_WEEKS :])).sum(axis=1) * current
     if known.max(initial=0) < MIN_WEEKS:
         raise TooLittleHistory(
-            f"The default model needs a series with {MIN_WEEKS} known weeks among the last {meta.SUPPORT_WEEKS}; "
-            f"the fullest has {known.max(initial=0)}."
+            f"The default model needs a series with {MIN_WEEKS} known weeks among the last "
+            f"{meta.SUPPORT_WEEKS}; the fullest has {known.max(initial=0)}."
         )
     return known >= MIN_SERIES_WEEKS
 
@@ -140,6 +134,6 @@ def _as_values(logs: Floats, units: Floats) -> Floats:
 
 
 def _with_whole_quartiles(quantiles: Floats) -> Floats:
-    """A count's quantiles are whole numbers. The outer ones stay as they are, or the bands would cover too much."""
+    """A count's quantiles are whole. Rounding the outer ones too would make the bands cover too much."""
     inner = quantiles[..., 2:5].round().clip(quantiles[..., 1:2], quantiles[..., 5:6])
     return np.concatenate([quantiles[..., :2], inner, quantiles[..., 5:]], axis=-1)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
+from models.default.baseline import Baseline, delayed
 from models.default.filters import SLOPE, Filtered, as_grid
 from models.interface import HORIZONS, Floats
 
@@ -10,25 +11,13 @@ YEAR_WEEKS = 52
 _CUTS = np.array([-2.5, -1.3, -0.5, 0, 0.5, 1.3, 2.5], dtype=np.float32)
 
 
-def habits_of(
-    bank: Filtered,
-    logs: Floats,
-    adjusted: Floats,
-    forecasts: Floats,
-    errors: Floats,
-    surprise: Floats,
-    level: Floats,
-    scale: Floats,
-) -> Floats:
-    """`adjusted` is `logs` less the calendar, and `surprise` the one-week error in units of `scale`.
-
-    The constants below only bring each feature near zero mean and unit size.
-    """
+def habits_of(bank: Filtered, base: Baseline) -> Floats:
+    """The constants below only bring each feature near zero mean and unit size."""
     parts = [
-        *_levels(adjusted, level, scale),
-        *_errors(errors, surprise, scale),
-        *_counts(logs, level, scale),
-        *_records(bank, logs, forecasts, scale),
+        *_levels(base.adjusted, base.level, base.scale),
+        *_errors(base.errors, base.surprise, base.scale),
+        *_counts(base.logs, base.level, base.scale),
+        *_records(bank, base.logs, base.paths + base.effects, base.scale),
     ]
     return np.concatenate(parts, axis=-1, dtype=np.float32)
 
@@ -40,26 +29,20 @@ def running_mean(values: Floats, weeks: int) -> Floats:
     return (total / np.where(weight > 0, weight, np.nan)).astype(np.float32)
 
 
-def as_forecast_before(forecasts: Floats) -> Floats:
-    """Moves each horizon's forecast, on the last axis, from its origin to the week that it is for."""
-    return np.stack(
-        [_delayed(forecasts[..., step], step + 1) for step in range(forecasts.shape[-1])], axis=-1
-    )
-
-
-def last_years(adjusted: Floats, surprise: Floats, scale: Floats) -> Floats:
+def last_years(base: Baseline) -> Floats:
     """How the coming weeks went a year ago, and the year before: [feature, series, week, horizon].
 
     Whether that says anything is particular to a series, and is left to adaptation.
     """
+    adjusted, surprise, scale = base.adjusted, base.surprise, base.scale
     settled = running_mean(adjusted, 6)
     years = [
         [
             [
-                (_delayed(adjusted, back - ahead) - _delayed(settled, back)) / scale[..., 0]
+                (delayed(adjusted, back - ahead) - delayed(settled, back)) / scale[..., 0]
                 for ahead in HORIZONS
             ],
-            [_delayed(surprise, back - ahead) for ahead in HORIZONS],
+            [delayed(surprise, back - ahead) for ahead in HORIZONS],
         ]
         for back in (YEAR_WEEKS, 2 * YEAR_WEEKS)
     ]
@@ -68,7 +51,7 @@ def last_years(adjusted: Floats, surprise: Floats, scale: Floats) -> Floats:
 
 def _levels(adjusted: Floats, level: Floats, scale: Floats) -> list[Floats]:
     """Where the series has been, and how its changes over one to eight weeks compare in size."""
-    changes = np.stack([np.abs(adjusted - _delayed(adjusted, lag)) for lag in (1, 2, 3, 4, 8)], axis=-1)
+    changes = np.stack([np.abs(adjusted - delayed(adjusted, lag)) for lag in (1, 2, 3, 4, 8)], axis=-1)
     return [
         *((running_mean(adjusted[..., None], weeks) - level) / scale for weeks in (4, 10, 26, 100)),
         # Small counts say more through their mean than through the mean of their logs.
@@ -83,8 +66,8 @@ def _levels(adjusted: Floats, level: Floats, scale: Floats) -> list[Floats]:
 def _errors(errors: Floats, surprise: Floats, scale: Floats) -> list[Floats]:
     """The size, bias, shape and persistence of the filters' past errors."""
     capped = surprise.clip(-2.5, 2.5)
-    echoes = [capped * _delayed(capped, lag) for lag in (1, 2, 3, 4, YEAR_WEEKS)]
-    clustering = (np.abs(capped) - 0.8) * _delayed(np.abs(capped) - 0.8, 1)
+    echoes = [capped * delayed(capped, lag) for lag in (1, 2, 3, 4, YEAR_WEEKS)]
+    clustering = (np.abs(capped) - 0.8) * delayed(np.abs(capped) - 0.8, 1)
     tails = np.tanh(3 * (surprise[..., None] - _CUTS)) + np.tanh(0.8 * _CUTS)
     return [
         *(3 * (running_mean(np.abs(errors[..., ::3]), weeks) / scale - 0.9) for weeks in (8, 30, 120)),
@@ -107,14 +90,8 @@ def _counts(logs: Floats, level: Floats, scale: Floats) -> list[Floats]:
 
 def _records(bank: Filtered, logs: Floats, forecasts: Floats, scale: Floats) -> list[Floats]:
     """Which kinds of filter have done best, by likelihood and by their errors over all horizons."""
-    misses = sum(np.abs(logs[..., None] - _delayed(forecasts[..., ahead - 1], ahead)) for ahead in HORIZONS)
+    misses = sum(np.abs(logs[..., None] - delayed(forecasts[..., ahead - 1], ahead)) for ahead in HORIZONS)
     record = as_grid(running_mean(np.asarray(misses), 60)) / scale[..., None]
     lead, shares = 3 * (record - record.mean(axis=(2, 3), keepdims=True)), as_grid(bank.shares)
     slope = bank.mean(bank.states[..., SLOPE, None])
     return [shares.sum(axis=3), shares.sum(axis=2), lead.mean(axis=3), lead.mean(axis=2), 50 * slope / scale]
-
-
-def _delayed(values: Floats, weeks: int) -> Floats:
-    delayed = np.full_like(values, np.nan)
-    delayed[:, weeks:] = values[:, :-weeks]
-    return delayed

@@ -1,4 +1,4 @@
-"""MAML for the network. A task is one series at one origin: adapt to the weeks before, forecast those after."""
+"""MAML for the network. A task is a series at an origin: adapt to the weeks before, forecast those after."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from models.default import network
-from models.default.features import AHEAD, Features
+from models.default.baseline import AHEAD
+from models.default.features import Features
 from models.layers import Params
 from models.maml import Examples, Maml
 
@@ -55,9 +56,9 @@ def adapted_quantiles(params: Params, features: Features, adapts: bool = True) -
 
 
 def meta_loss(params: Params, features: Features, generator: torch.Generator) -> Tensor:
-    """The loss of a batch of random tasks, before adapting on their support sets and after on their queries."""
+    """The loss of random tasks: on their support sets before adapting, and on their queries after."""
     scorable = ~features.outcome.isnan().all(dim=-1).cpu()
-    chances = scorable.unfold(1, QUERY_WEEKS, 1)[:, SUPPORT_WEEKS:].sum(dim=-1).double()
+    chances = scorable.unfold(1, QUERY_WEEKS, 1)[:, SUPPORT_WEEKS:].sum(dim=-1).double() + 1e-12
     drawn = torch.multinomial(chances.flatten(), TASKS_PER_STEP, replacement=True, generator=generator)
     series, starts = torch.unravel_index(drawn, chances.shape)
     weeks = starts[:, None] + torch.arange(SUPPORT_WEEKS + QUERY_WEEKS)

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import silu, softplus
 
-from models.default.features import AHEAD, Features
+from models.default.baseline import AHEAD
+from models.default.features import Features
 from models.gru import GRU
 from models.interface import QUANTILES
 from models.layers import Params, dense, init_dense

@@ -1,4 +1,7 @@
-"""Rebuilds the weights that ship with sitcast, from simulated series alone: `python -m models.default.pretrain`."""
+"""Rebuilds the weights that ship with sitcast, from simulated series alone, in about ten minutes.
+
+python -m models.default.pretrain
+"""
 
 from functools import lru_cache
 from pathlib import Path
@@ -9,8 +12,9 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from models.default import meta, network
+from models.default.baseline import AHEAD
 from models.default.calendar import calendar_of
-from models.default.features import AHEAD, Features, features_of
+from models.default.features import Features, features_of
 from models.default.simulate import simulated_counts
 from models.layers import Params
 

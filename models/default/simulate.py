@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from models.default.calendar import COUNTRIES, EFFECTS, MONTHLY
-from models.interface import Floats
+from models.interface import Flags, Floats
 
 
 def simulated_counts(calendar: Floats, rng: Generator) -> Floats:
@@ -117,7 +117,7 @@ def _other_cycles(weeks: int, rng: Generator) -> Floats:
     return cycles
 
 
-def _spells(weeks: int, rate: float, mean_length: float, rng: Generator) -> Floats:
+def _spells(weeks: int, rate: float, mean_length: float, rng: Generator) -> Flags:
     starts = rng.random(weeks) < rate
     ends = np.maximum.accumulate(starts * (np.arange(weeks) + rng.geometric(1 / mean_length, weeks)))
     return np.arange(weeks) < ends

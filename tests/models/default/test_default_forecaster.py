@@ -33,6 +33,12 @@ def test_one_year_of_one_series_is_enough():
     assert found["s0"][0, 1] < np.median(COUNTS[0, 42:52]) < found["s0"][0, 5]
 
 
+def test_trains_on_a_source_whose_last_months_are_unknown():
+    weights = MODEL.train(panel_from(np.where(np.arange(170) < 90, COUNTS, np.nan)))
+    assert all(np.isfinite(array).all() for array in weights.values())
+    assert not np.array_equal(weights["trunk.weight"], SHIPPED["trunk.weight"])
+
+
 def test_scattered_weeks_are_too_little():
     with pytest.raises(TooLittleHistory, match="26 known weeks among the last 104; the fullest has 21"):
         forecast_of(np.where(np.arange(170) % 5 == 4, COUNTS, np.nan))

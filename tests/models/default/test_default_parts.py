@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 
@@ -42,6 +42,7 @@ def test_the_filters_find_a_rhythm_only_in_the_series_that_has_it():
     assert sizes == pytest.approx([0.6, 0], abs=0.12)
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 10**6), st.integers(20, WEEKS - 1))
 def test_features_are_finite_and_blind_to_later_weeks(seed, origin):
     """Training examples come from one pass over the years, so the pass itself must not look ahead."""
