@@ -11,7 +11,7 @@ from flows import FlowError
 from warehouse.store import Store
 
 LEAST_FREE_MB = 16  # less than this cannot hold even one more copy of the warehouse
-LOCK_PATIENCE_SECONDS = 2 * 3600  # a first backfill at a polite pace takes about one
+LOCK_PATIENCE_SECONDS = 2 * 3600  # a first backfill at a polite pace takes most of one
 
 
 class Home:

@@ -58,7 +58,7 @@ def recorded_run(home: Home, command: str) -> Iterator[Run]:
 
 
 def _begin(run: Run) -> None:
-    versions = {name: version(name) for name in LIBRARIES} | {"reader": str(PARSER_VERSION)}
+    versions = {name: version(name) for name in LIBRARIES} | {"reader": PARSER_VERSION}
     with run.home.store.writing() as database:
         database.execute("UPDATE runs SET outcome = 'failed', message = ? WHERE outcome = 'running'", KILLED)
         row = {"run_id": run.id, "command": run.command, "started_at": run.started_at, "outcome": "running"}

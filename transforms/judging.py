@@ -12,7 +12,7 @@ from transforms.rules import CHECK_COLUMNS, CLAIM_RULES, WEEK_TO_WEEK_RULES, Rul
 KEY = ["week_start", "indicator"]
 SOURCE = ["address", "sha256", "page", "matched_text"]
 COUNT_COLUMNS = [*KEY, "value", "change_pct", "status", "reason", *SOURCE]
-RANK = ["stored_at", "listed_on", "downloaded_at"]
+RANK = ["is_listed", "listed_on", "arrived_at"]
 
 RIVAL_RULES = (
     Rule("reports_disagree", "rival_margin", 1e-6, "value", "{value:,.0f}, unlike a report saved with it"),
@@ -31,10 +31,13 @@ class Judgement:
 
 def judge_reports(reports: pd.DataFrame, facts: pd.DataFrame, validator: Validator) -> Judgement:
     placed, report_checks = place_reports(reports)
-    # Saved files have no order among themselves but the run that brought them.
-    placed = placed.assign(downloaded_at=placed.fetched_at.where(placed.listed_year.notna()))
+    # The site outranks saved files, which have no order among themselves but the run that brought them.
+    is_listed = placed.listed_year.notna()
+    placed = placed.assign(
+        is_listed=is_listed, arrived_at=placed.fetched_at.where(is_listed, placed.stored_at)
+    )
     placed = placed.sort_values([*RANK, "address"], na_position="first", kind="stable")
-    replaced = placed.duplicated(["week_start", "address"], keep="last") & placed.listed_year.notna()
+    replaced = placed.duplicated(["week_start", "address"], keep="last") & placed.is_listed
     placed = placed[~replaced]
     claims = placed[["week_start", "address", "sha256", *RANK]].merge(
         claims_of(facts, placed.sha256), on="sha256"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ Key = TypeVar("Key")
 Readings = dict[str, Reading | Refusal]
 
 REPORTS_PER_TASK = 100
+PASSING_REFUSALS = ("too_slow", "crashed")  # a busy machine can cause them
 REPORT_SUFFIXES = (".pdf", ".html", ".htm", ".txt")
 
 
@@ -74,12 +75,10 @@ def read_archive(
     """Reads what is new, and what another version of the reader read; with `again`, everything."""
     archive = Archive(run.home.archive)
     with run.home.store.reading() as database:
-        rows = database.rows("SELECT sha256, address, fetched_at, stored_at, parser_version FROM reports")
+        rows = database.rows("SELECT * FROM reports")
         is_simulated = database.value("SELECT simulated FROM status")
     stored = {tuple(row[name] for name in REPORT_KEY): row for row in rows}
-    current = {
-        key for key, row in stored.items() if row["parser_version"] == str(PARSER_VERSION) and not again
-    }
+    current = {key for key, row in stored.items() if not again and _is_final(row)}
     wanted = [report for report in archive.reports() if key_of(report) not in current]
     unread = list(dict.fromkeys(report.sha256 for report in wanted if report.sha256 not in already_read))
     found = {**already_read, **_read_all(unread, archive.read, run.findings.append)}
@@ -95,6 +94,10 @@ def read_archive(
         database.execute("DELETE FROM facts WHERE sha256 IN (SELECT unnest(?))", list(readings))
         database.append("facts", facts_frame(readings))
     run.findings.append(f"Read {len(reports)} reports, of which {reports.refusal.count()} were refused.")
+
+
+def _is_final(report: Mapping[str, Any]) -> bool:
+    return report["parser_version"] == PARSER_VERSION and report["refusal"] not in PASSING_REFUSALS
 
 
 def _read_all(

@@ -51,7 +51,7 @@ def reports_frame(
     rows = [
         dict(zip(REPORT_KEY, key_of(report), strict=True))
         | {"listed_year": report.year, "listed_issue": report.issue, "listed_on": report.listed_on}
-        | {"stored_at": stored_at(report), "parser_version": str(PARSER_VERSION)}
+        | {"stored_at": stored_at(report), "parser_version": PARSER_VERSION}
         | _printed(readings[report.sha256])
         for report in reports
     ]
