@@ -14,8 +14,8 @@ from flows.stages.forecasting import stored_panel
 from flows.stages.indexing import update_index
 from flows.stages.origin import check_index, check_origin, index_weights, set_index
 from models import TooLittleHistory
+from models.default.needs import forecastable
 from models.interface import INDEX_TARGET
-from models.registry import build_model
 from transforms.files.counts import ImportedCounts, read_counts
 from transforms.files.index_file import read_index
 from transforms.indicators import CNCERT_INDEX_NAME, CNCERT_WEIGHTS
@@ -125,7 +125,7 @@ def _say_if_too_little(run: Run) -> None:
     with run.home.store.reading() as database:
         panel = stored_panel(database)
     try:
-        build_model("default").source_weeks(panel)
+        forecastable(panel)
     except TooLittleHistory as shortage:
         run.findings.append(f"The counts are stored, but are too little to train on. {shortage}")
     else:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from models import bpnn
-from models.checkpoints import _code_digest, _read, _write
 from models.interface import Weights
+from models.weight_files import code_digest, read_weights, write_weights
 from transforms.network.accuracy import confusion
 from transforms.network.groups import GROUPS, READINGS, SCORES, Group
 from transforms.network.matrix import grade, on_users_steps
@@ -20,12 +20,12 @@ RANGE_MARGIN = 0.1  # one new reading in 35 passes the extremes of 70 by chance,
 def kept_networks(scored: pd.DataFrame, folder: Path) -> tuple[Weights, str | None]:
     """The networks for these scored rows, which are in order of time, and a word if they were trained now."""
     figures = scored[READINGS + SCORES].fillna(np.inf).to_numpy(float).tobytes()
-    path = folder / f"{hashlib.sha256(figures + _code_digest().encode()).hexdigest()[:20]}.safetensors"
-    if (networks := _read(path)) is not None:
+    path = folder / f"{hashlib.sha256(figures + code_digest().encode()).hexdigest()[:20]}.safetensors"
+    if (networks := read_weights(path)) is not None:
         return networks, None
     damage = f"{path} was damaged. " if path.exists() else ""
     networks = {name: array for group in GROUPS for name, array in _train(group, scored).items()}
-    _write(networks, path)
+    write_weights(networks, path)
     for stale in set(folder.iterdir()) - {path}:
         stale.unlink()
     sizes = ", ".join(str(bpnn.hidden_units(_of(group, networks))) for group in GROUPS)

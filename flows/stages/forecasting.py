@@ -32,7 +32,7 @@ def stored_panel(database: Database) -> Panel:
         WHERE indicator IN (SELECT indicator FROM index_weights) OR (SELECT origin FROM home) = 'imported'
         """
     )
-    return panel_of(counts, index_weights(database))
+    return _up_to_last_value(panel_of(counts, index_weights(database)))
 
 
 @stage
@@ -40,7 +40,7 @@ def update_forecasts(run: Run) -> None:
     with run.home.store.reading() as database:
         if not database.value("SELECT weeks FROM status"):
             return
-        panel = _up_to_last_value(stored_panel(database))
+        panel = stored_panel(database)
     latest, records = [], []
     for name in run.settings.models:
         model = build_model(name, device=run.settings.device)

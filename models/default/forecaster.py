@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
-from models import TooLittleHistory
 from models.default import meta
 from models.default.baseline import AHEAD
 from models.default.calendar import calendar_of
 from models.default.features import Features, features_of
 from models.default.history import History, history_of
+from models.default.needs import MIN_WEEKS, SUPPORT_WEEKS, forecastable
 from models.default.paths import joint_paths
 from models.default.pretrain import WEIGHTS_FILE
 from models.devices import torch_device
@@ -30,12 +30,10 @@ from models.interface import (
 )
 from models.layers import Params
 from models.recursion import weeks_before_this_year
-from models.targets import current_index, is_current, level_shares
+from models.targets import current_index, level_shares
 
 SOURCE_WEEKS = 520
 HISTORY_WEEKS = 260
-MIN_WEEKS = 26  # of the last two years, in at least one series
-MIN_SERIES_WEEKS = 8
 WEEKS_PER_STEP = 60  # little data gets few steps, or it would be learnt by heart
 LEARNING_RATE = 2e-4
 STEP_SIZE_RATE = 0.03
@@ -87,8 +85,8 @@ class DefaultForecaster:
 
     @_one_thread()
     def predict(self, weights: Weights, panel: Panel) -> Forecast:
-        rows = _forecastable(panel)
-        history, features = self._features(panel, rows, HISTORY_WEEKS, meta.SUPPORT_WEEKS)
+        rows = forecastable(panel)
+        history, features = self._features(panel, rows, HISTORY_WEEKS, SUPPORT_WEEKS)
         params = {name: torch.tensor(value) for name, value in weights.items()}
         standard = meta.adapted_quantiles(params, features, self.adapts)
         centre, scale = features.centre[:, -1, :, None], features.scale[:, -1, :, None]
@@ -103,7 +101,7 @@ class DefaultForecaster:
         # A member that cannot be forecast is about to leave the basket.
         members = rows & (index.basket[:, -1] > 0)
         within, basket = members[rows], index.basket[members, -1] / index.basket[members, -1].sum()
-        errors = features.outcome[:, -meta.SUPPORT_WEEKS :] - standard[..., QUANTILES.index(0.5)]
+        errors = features.outcome[:, -SUPPORT_WEEKS:] - standard[..., QUANTILES.index(0.5)]
         paths = joint_paths(logs[within], errors.double().numpy()[within], np.random.default_rng(self.seed))
         future = _as_values(paths, history.units[within, None])
         outcomes = index.project(panel.values[members], panel.restarts[members], basket, future)
@@ -116,17 +114,6 @@ class DefaultForecaster:
         history = history_of(panel.values[rows, -weeks:], panel.restarts[rows, -weeks:])
         calendar = calendar_of(panel.weeks[-weeks:][0], history.logs.shape[1] + AHEAD) * self.uses_calendar
         return history, meta.as_tensors(features_of(history.logs, calendar, origins), history.logs)
-
-
-def _forecastable(panel: Panel) -> Flags:
-    current = np.array([is_current(values, panel) for values in panel.values], dtype=bool)
-    known = (~np.isnan(panel.values[:, -meta.SUPPORT_WEEKS :])).sum(axis=1) * current
-    if known.max(initial=0) < MIN_WEEKS:
-        raise TooLittleHistory(
-            f"The default model needs a series with {MIN_WEEKS} known weeks among the last "
-            f"{meta.SUPPORT_WEEKS}; the fullest has {known.max(initial=0)}."
-        )
-    return known >= MIN_SERIES_WEEKS
 
 
 def _as_values(logs: Floats, units: Floats) -> Floats:

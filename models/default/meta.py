@@ -9,10 +9,10 @@ from torch import Tensor
 from models.default import network
 from models.default.baseline import AHEAD
 from models.default.features import Features
+from models.default.needs import SUPPORT_WEEKS
 from models.layers import Params
 from models.maml import Examples, Maml
 
-SUPPORT_WEEKS = 104
 QUERY_WEEKS = 26
 RECENCY_WEEKS = 80  # a support week's weight falls by a factor of e in this time
 SETTLING_WEEKS = 6  # known weeks before the filters' forecasts are worth learning from
