@@ -1,5 +1,6 @@
 """Every command at the usual size and at ten times it, on simulated input: `python -m benchmarks.scale`."""
 
+import sys
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -23,6 +24,7 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             for timed in (_reports, _series, _readings):
                 for name, finished in timed(Path(folder), times):
+                    print(f"{name}, x{times}: {finished.seconds:.1f} s", file=sys.stderr, flush=True)
                     results.setdefault(name, []).append(finished)
     print("| Command | Usual | Ten times | Peak memory |\n|---|---|---|---|")
     for name, (usual, large) in results.items():

@@ -37,9 +37,7 @@ def run_demo(home: Home) -> None:
                 )
     years = range(FIRST_YEAR, LAST_DEMO_YEAR + 1)
     with prefect_server(home), sample_site(clock.china_today(), years=years) as site:
-        note(
-            f"Backfilling {FIRST_YEAR}-{LAST_PAPER_YEAR} from a sample site on this machine, into {home.folder}."
-        )
+        note(f"Backfilling {FIRST_YEAR}-{LAST_PAPER_YEAR} from a local sample site into {home.folder}.")
         from flows.backfill import backfill
         from flows.weekly import weekly
 

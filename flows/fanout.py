@@ -31,9 +31,10 @@ def fan_out(work: Callable[[Job], Result], jobs: Iterable[Job], title: str, tota
     as_task: Task[..., Any] = stage(_call).with_options(name=title)
     calls = (partial(work, job) for job in jobs)
     results: list[Result] = []
+    finished: Iterator[Any] = _on_dask(as_task, calls, address) if address and total else map(as_task, calls)
     with progress_bar(title) as advance:
         advance(0, total)
-        for done in _on_dask(as_task, calls, address) if address and total else map(as_task, calls):
+        for done in finished:
             results.append(done.result)
             advance(len(results), total)
     return results

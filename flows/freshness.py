@@ -30,7 +30,7 @@ def describe_status(database: Database, status: dict[str, Any], home: Home) -> s
         lines.append(f"Forecast: the four weeks after {reference}{', all past (stale)' if is_stale else ''}.")
     if status["last_command"]:
         lines.append(
-            f"Last {status['last_command']}: {status['last_run_at']:%Y-%m-%d %H:%M} UTC, {status['last_outcome']}."
+            "Last {last_command}: {last_run_at:%Y-%m-%d %H:%M} UTC, {last_outcome}.".format_map(status)
         )
         if status["last_outcome"] == "failed":
             lines.append(f"Cause: {status['last_message']}")

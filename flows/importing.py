@@ -71,8 +71,8 @@ def _check(files: _Files, file: Path, home: Home) -> None:
             names |= set(database.frame("SELECT DISTINCT indicator FROM counts").indicator)
     if files.index and (absent := sorted(set(files.index[1]) - names)):
         raise FlowError(
-            f"The index names {', '.join(absent)}, but the series are {', '.join(sorted(names))}. Nothing was "
-            "stored. Mend the names or, if the series come in several files, give --index with the last."
+            f"The index names {', '.join(absent)}, but the series are {', '.join(sorted(names))}. "
+            "Nothing was stored. Mend the names or, if there are several files, give --index with the last."
         )
 
 

@@ -13,7 +13,7 @@ from flows.stages.indexing import update_index
 
 @flow(name="sitcast-forecast", persist_result=False)
 def forecast(home: Path | None = None, reread: bool = False) -> Run:
-    """Applies the corrections file, adapts and forecasts. With `reread`, reads every archived report again."""
+    """Applies the corrections file, adapts and forecasts. With `reread`, reads the whole archive again."""
     with recorded_run(Home(home), "reread" if reread else "forecast") as run:
         read_archive(run, again=reread)
         update_index(run)

@@ -63,5 +63,6 @@ def print_parsed(parsed: dict[str, Any]) -> None:
             say(line)
     for check in parsed["checks"]:
         say(
-            f"\n{check['severity'].capitalize()}: {check['indicator'] or 'report'}, {check['check_name']}: {check['observed']}"
+            f"\n{check['indicator'] or 'report'}: "
+            + "{check_name} ({severity}): {observed}".format_map(check)
         )

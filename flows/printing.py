@@ -87,9 +87,10 @@ def _print_refusals(database: Database, run: Run, *, everything: bool) -> None:
     """A weekly run tells only of the reports that it brought."""
     refusals = database.rows(
         """
-        SELECT coalesce(CAST(week_start AS VARCHAR), address) AS place, coalesce(indicator, 'report') AS subject,
-               check_name, observed
-        FROM checks WHERE severity = 'refused' AND (? OR sha256 IN (SELECT sha256 FROM reports WHERE stored_at = ?))
+        SELECT coalesce(CAST(week_start AS VARCHAR), address) AS place,
+               coalesce(indicator, 'report') AS subject, check_name, observed
+        FROM checks WHERE severity = 'refused'
+            AND (? OR sha256 IN (SELECT sha256 FROM reports WHERE stored_at = ?))
         UNION ALL SELECT year || ' no. ' || issue, 'download', reason, detail FROM failed_downloads
         ORDER BY ALL
         """,
@@ -101,9 +102,7 @@ def _print_refusals(database: Database, run: Run, *, everything: bool) -> None:
     for refusal in refusals[:MOST_REFUSALS_SHOWN]:
         say("{place} {subject}: {check_name} ({observed})".format_map(refusal))
     if len(refusals) > MOST_REFUSALS_SHOWN:
-        say(
-            f"...and {len(refusals) - MOST_REFUSALS_SHOWN} more, in the tables `checks` and `failed_downloads`."
-        )
+        say(f"...and {len(refusals) - MOST_REFUSALS_SHOWN} more, in `checks` and `failed_downloads`.")
 
 
 def _print_forecast(database: Database, label: str) -> None:

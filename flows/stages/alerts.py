@@ -45,7 +45,7 @@ def raise_data_alerts(database: Database, run: Run) -> None:
             "SELECT value IS NULL FROM counts WHERE week_start = ? AND indicator = ?", week, target
         )
         message = (
-            f"{target}{' (a level chained from percentages)' * is_chained} was {count['outcome']:,.0f} in the "
+            f"{target}{' (chained from percentages)' * is_chained} was {count['outcome']:,.0f} in the "
             f"week of {week}, outside its 95% band of {count['low_95']:,.0f} to {count['high_95']:,.0f}."
         )
         _raise(database, run, "outside_band", f"{week}:{target}", week, message)
@@ -57,9 +57,7 @@ def raise_overdue_alert(database: Database, run: Run, status: dict[str, Any]) ->
         f"CNCERT is overdue: the issue for the week of {week} was expected by {status['next_issue_by']}."
     )
     if database.value("SELECT count(*) FROM checks WHERE severity = 'refused' AND week_start >= ?", week):
-        message = (
-            f"The week of {week} is overdue: its report is out, but was refused. `sitcast doctor` says why."
-        )
+        message = f"The week of {week} is overdue: its report was refused. `sitcast doctor` says why."
     if not _raise(database, run, "overdue", str(week), week, message):
         run.findings.append(message)
 

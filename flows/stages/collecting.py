@@ -51,7 +51,7 @@ def download(run: Run, site: str, first_year: int, last_year: int, *, thorough: 
 
 
 def take_folder(run: Run, folder: Path) -> Readings:
-    """Archives the saved reports under a folder. They are read first, since only they can tell their origin."""
+    """Archives the saved reports under a folder. They are read first, to learn their origin."""
     files = sorted(
         path for path in folder.rglob("*") if path.suffix.lower() in REPORT_SUFFIXES and path.is_file()
     )

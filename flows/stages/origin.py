@@ -36,8 +36,8 @@ def index_weights(database: Database) -> dict[str, float]:
 def check_index(database: Database, weights: Mapping[str, float]) -> None:
     if (held := index_weights(database)) and held != weights:
         raise FlowError(
-            f"This home's index is “{database.value('SELECT index_name FROM home')}”, which has other weights. "
-            "Its forecasts and scores belong to it, so name another home with --home."
+            f"This home's index is “{database.value('SELECT index_name FROM home')}”, which has other "
+            "weights. Its forecasts and scores belong to it, so name another home with --home."
         )
 
 

@@ -63,7 +63,9 @@ def test_the_views_agree_with_the_stored_scores(home, query):
         SELECT target, horizon, count(*), avg(abs(outcome - median)), avg(CAST(within_80 AS INTEGER))
         FROM forecast_outcomes WHERE model_id = 'default' AND outcome IS NOT NULL AND NOT crosses_break
         GROUP BY ALL ORDER BY ALL"""
-    scored = "SELECT target, horizon, weeks, mae, coverage_80 FROM track_record WHERE model_id = 'default' ORDER BY ALL"
+    scored = """
+        SELECT target, horizon, weeks, mae, coverage_80 FROM track_record
+        WHERE model_id = 'default' ORDER BY ALL"""
     assert query(home, from_view) == [pytest.approx(row) for row in query(home, scored)]
 
 
@@ -123,7 +125,8 @@ def test_nixtla_format_has_a_column_for_each_model_and_band(sitcast, home, query
     )
     assert [last] == query(
         home,
-        "SELECT target_end_date, max(median) FILTER (model_id = 'default'), max(high_95) FILTER (model_id = 'naive') "
+        "SELECT target_end_date, max(median) FILTER (model_id = 'default'), "
+        "max(high_95) FILTER (model_id = 'naive') "
         "FROM latest_forecast WHERE target = 'sa' AND horizon = 1 GROUP BY 1",
     )
 
@@ -170,7 +173,8 @@ def test_the_report_stands_alone_and_fits(browser, home, query, width):
     page.locator("#sources summary", has_text="2024").click()
     [(value, address, number)] = query(
         home,
-        "SELECT value, address, page FROM counts WHERE indicator = 'phishing_pages' AND week_start = '2024-06-03'",
+        "SELECT value, address, page FROM counts "
+        "WHERE indicator = 'phishing_pages' AND week_start = '2024-06-03'",
     )
     link = page.locator("#sources tr", has_text=re.compile(r"^\s*3 Jun 2024")).get_by_role(
         "link", name=f"{value:,.0f}", exact=True

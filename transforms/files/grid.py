@@ -61,8 +61,8 @@ def _decode(name: str, data: bytes, encoding: str | None) -> str:
         raise InputError(f"--encoding {encoding} is no known encoding. Try gb18030 or utf-16.") from error
     except UnicodeError as error:
         raise InputError(
-            f"{name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding with --encoding: "
-            "gb18030 for a CSV from Chinese Windows, utf-16 for Excel's Unicode text."
+            f"{name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding with "
+            "--encoding: gb18030 for a CSV from Chinese Windows, utf-16 for Excel's Unicode text."
         ) from error
 
 
