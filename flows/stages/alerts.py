@@ -65,7 +65,8 @@ def raise_overdue_alert(database: Database, run: Run, status: dict[str, Any]) ->
 def raise_failure_alert(database: Database, run: Run) -> None:
     """A spell of failures is one event, named after the last run that went well."""
     last_good = database.value(
-        "SELECT arg_max(run_id, rowid) FROM runs WHERE command = 'run' AND outcome NOT IN ('failed', 'running')"
+        "SELECT arg_max(run_id, rowid) FROM runs "
+        "WHERE command = 'run' AND outcome NOT IN ('failed', 'running')"
     )
     _raise(
         database,
