@@ -8,7 +8,7 @@ from datetime import datetime
 from importlib.metadata import version
 
 from prefect.artifacts import create_markdown_artifact
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 
 from flows import clock
 from flows.console import note
@@ -82,6 +82,8 @@ def _finish(run: Run) -> None:
         note(f"Someone had changed an earlier sitcast.duckdb. Their copy is kept in {kept}.")
     write_home_report(run.home, run.home.report)
     lines = [*([SIMULATED_NOTICE] if is_simulated else []), *summary.splitlines()]
+    if deployment.id:  # no command is there to print it
+        note(f"{clock.now():%Y-%m-%d %H:%M} UTC, {run.command}: {run.outcome}. {' '.join(lines)}")
     # An indented block, so that words from a report stay text.
     body = "\n".join(f"    {line}" for line in lines)
     create_markdown_artifact(

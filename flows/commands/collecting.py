@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from flows import clock
 from flows.commands.options import EncodingOption, HomeOption, IndexOption, SiteOption
 from flows.home import Home
 from transforms.issue_calendar import FIRST_YEAR, LAST_PAPER_YEAR
@@ -39,7 +40,13 @@ def backfill(
     ] = None,
     last_year: Annotated[
         int | None,
-        typer.Option("--to", min=2000, max=2999, metavar="YEAR", help=f"[default: {LAST_PAPER_YEAR}]"),
+        typer.Option(
+            "--to",
+            min=2000,
+            max=2999,
+            metavar="YEAR",
+            help=f"[default: {LAST_PAPER_YEAR}; after it, this year]",
+        ),
     ] = None,
     folder: Annotated[
         Path | None,
@@ -62,7 +69,8 @@ def backfill(
         raise typer.BadParameter(
             "--folder takes every report in the folder, and goes without --site, --from and --to."
         )
-    first, last = first_year or FIRST_YEAR, last_year or LAST_PAPER_YEAR
+    first = first_year or FIRST_YEAR
+    last = last_year or (LAST_PAPER_YEAR if first <= LAST_PAPER_YEAR else clock.china_today().year)
     if first > last:
         raise typer.BadParameter(f"--from {first} is after --to {last}.")
     place = Home(home)

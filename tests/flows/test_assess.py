@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 import pytest
 
@@ -10,11 +9,6 @@ from transforms.network.readings import read_scored
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 READINGS, SCORED = EXAMPLES / "simulated-readings.csv", EXAMPLES / "simulated-scores.csv"
-
-
-def query(home, sql):
-    with duckdb.connect(home.store.published.resolve(), read_only=True) as connection:
-        return connection.sql(sql).fetchall()
 
 
 def unlabelled(source, rows, target):
@@ -27,7 +21,7 @@ def scored():
     return read_scored(SCORED).rows[:30].reset_index(drop=True)
 
 
-def test_from_the_example_to_ones_own_readings(sitcast, home, tmp_path):
+def test_from_the_example_to_ones_own_readings(sitcast, home, query, tmp_path):
     out = tmp_path / "out.csv"
     first = unlabelled(READINGS, slice(22), tmp_path / "first.csv")
     later = unlabelled(READINGS, slice(20, 25), tmp_path / "later.csv")
