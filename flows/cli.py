@@ -20,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"max_content_width": 110},
+    context_settings={"terminal_width": 100, "max_content_width": 100},
 )
 for group in (serving, collecting, forecasting, reproducing, assessing, looking):
     app.add_typer(group.commands)

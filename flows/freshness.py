@@ -13,7 +13,8 @@ MOST_CHAINS_SHOWN = 5
 
 def describe_status(database: Database, status: dict[str, Any], home: Home) -> str:
     lines = [SIMULATED_NOTICE] if status["simulated"] else []
-    lines.append(f"State: {status['state']}.")
+    no_schedule = " Imported figures are never overdue." * (status["origin"] == "imported")
+    lines.append(f"State: {status['state']}.{no_schedule}")
     if status["weeks"]:
         lines.append(
             f"Data: {status['weeks']} weeks ({status['origin']}), from {status['first_week']} to the week of "

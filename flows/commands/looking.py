@@ -118,7 +118,7 @@ def doctor(
     ] = None,
     home: HomeOption = None,
 ) -> None:
-    """Check the set-up and the site, say which stage no longer fits, and save a bundle for a bug report."""
+    """Check the set-up and the site. Names the stage that no longer fits, and saves a bug-report bundle."""
     from flows.checkup import check_up
 
     raise typer.Exit(0 if check_up(Home(home), site, bundle) else 1)

@@ -90,9 +90,10 @@ def _up_to_last_value(panel: Panel) -> Panel:
 def _forecast(run: Run, model: Model, panel: Panel) -> pd.DataFrame:
     with progress_bar(f"Training {model.name}") as advance:
         weights, trained_now = trained_weights(model, panel, run.home.checkpoints, advance)
+    forecast = model.predict(weights, panel)
     if trained_now:
         run.findings.append(f"Trained {model.name}.")
-    return hub_frame(model.name, model.predict(weights, panel), panel)
+    return hub_frame(model.name, forecast, panel)
 
 
 def _first_record(run: Run, model: Model, panel: Panel) -> list[pd.DataFrame]:

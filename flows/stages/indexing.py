@@ -33,9 +33,8 @@ def update_index(run: Run) -> None:
     run.outcome = "new_data" if len(changed) else "nothing_new"
     if len(changed):
         revised = (changed.version > 1).sum()
-        run.findings.append(
-            f"Stored figures for {changed.week_start.nunique()} weeks; {revised} are revisions."
-        )
+        revisions = f", with {revised} revised" if revised else ""
+        run.findings.append(f"Stored figures for {changed.week_start.nunique()} weeks{revisions}.")
     else:
         run.findings.append("Nothing new.")
 
