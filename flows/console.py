@@ -41,6 +41,10 @@ def show_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]
     _console().print(table)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def figure(value: float | None, form: str = ".3f") -> str:
     return "-" if value is None or value != value else format(value, form)
 

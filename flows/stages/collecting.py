@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from flows import FlowError
-from flows.console import progress_bar
+from flows.console import counted, progress_bar
 from flows.fanout import fan_out, stage
 from flows.runs import Run
 from flows.stages.origin import claim_for_reports
@@ -46,7 +46,9 @@ def download(run: Run, site: str, first_year: int, last_year: int, *, thorough: 
             pd.DataFrame(failures, columns=["year", "issue", "reason", "detail"]),
             where=f"year BETWEEN {first_year:d} AND {last_year:d}",
         )
-    run.findings.append(f"Downloaded {len(collected.downloaded)} reports; {len(failures)} could not be had.")
+    run.findings.append(
+        f"Downloaded {counted(len(collected.downloaded), 'report')}; {len(failures)} could not be had."
+    )
     return collected.newest_failure
 
 
@@ -65,7 +67,7 @@ def take_folder(run: Run, folder: Path) -> Readings:
     claim_for_reports(run.home, kinds.pop())
     archive = Archive(run.home.archive)
     readings = {archive.add_file(path).sha256: reading for path, reading in by_file.items()}
-    run.findings.append(f"Took {len(readings)} files from {folder.name}.")
+    run.findings.append(f"Took {counted(len(readings), 'file')} from {folder.name}.")
     return readings
 
 
@@ -93,7 +95,7 @@ def read_archive(
         database.upsert("reports", reports, REPORT_KEY)
         database.execute("DELETE FROM facts WHERE sha256 IN (SELECT unnest(?))", list(readings))
         database.append("facts", facts_frame(readings))
-    run.findings.append(f"Read {len(reports)} reports, of which {reports.refusal.count()} were refused.")
+    run.findings.append(f"Read {counted(len(reports), 'report')}; {reports.refusal.count()} refused.")
 
 
 def _is_final(report: Mapping[str, Any]) -> bool:

@@ -6,6 +6,7 @@ Everything is derived afresh, so the result depends on what the sources say and 
 import pandas as pd
 
 from flows import FlowError, clock
+from flows.console import counted
 from flows.fanout import stage
 from flows.panels import panel_of
 from flows.runs import Run
@@ -34,7 +35,7 @@ def update_index(run: Run) -> None:
     if len(changed):
         revised = (changed.version > 1).sum()
         revisions = f", with {revised} revised" if revised else ""
-        run.findings.append(f"Stored figures for {changed.week_start.nunique()} weeks{revisions}.")
+        run.findings.append(f"Stored figures for {counted(changed.week_start.nunique(), 'week')}{revisions}.")
     else:
         run.findings.append("Nothing new.")
 

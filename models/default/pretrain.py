@@ -32,6 +32,7 @@ def pretrained(
 
     @lru_cache(maxsize=1)
     def series_of(round_number: int) -> Features:
+        """Fresh series whenever the number changes."""
         return Features(*map(torch.cat, zip(*(_simulated(rng) for _ in range(calendars)), strict=True)))
 
     def plain_loss(params: Params, step: int) -> Tensor:

@@ -67,7 +67,7 @@ def test_repeating_a_run_changes_nothing_but_runs(run, site, home, query, tables
 def test_a_new_week_is_read_alone_and_scores_the_live_forecast(run, site, home, query):
     run()
     site.move_to(site.published_on(2021, 31))
-    assert "Read 1 reports" in run().out
+    assert "Read 1 report;" in run().out
     assert query(
         home, "SELECT horizon, weeks FROM track_record WHERE protocol = 'live' AND target = 'sa'"
     ) == [(1, 1)]

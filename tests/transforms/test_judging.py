@@ -161,6 +161,13 @@ def test_a_period_left_over_from_last_week_overwrites_nothing():
     assert judged.checks.check_name.tolist() == ["week_taken"]
 
 
+def test_in_a_year_numbered_off_the_calendar_a_title_alone_unseats_no_printed_period():
+    printed = report(count("defaced_sites", 1), start=date(2016, 3, 21))
+    judged = judge(printed, report(count("defaced_sites", 2), issue=13))
+    assert judged.counts.value.dropna().tolist() == [1]
+    assert judged.checks.check_name.tolist() == ["period_off_calendar", "week_taken"]
+
+
 @pytest.mark.parametrize(("start", "end"), [((3, 14), (3, 29)), ((2, 14), (3, 20)), ((3, 13), (3, 19))])
 def test_a_slip_in_the_period_does_not_move_the_week(start, end):
     assert week_of(2016, 12, date(2016, *start), date(2016, *end)) == date(2016, 3, 14)
