@@ -12,7 +12,7 @@ from flows.home import Home
 from flows.runs import Run, recorded_run
 from flows.stages.forecasting import stored_panel
 from flows.stages.indexing import update_index
-from flows.stages.origin import check_index, check_origin, index_weights, set_index
+from flows.stages.origin import check_index, check_origin, index_weights, set_index, set_origin
 from models import TooLittleHistory
 from models.default.needs import forecastable
 from models.interface import INDEX_TARGET
@@ -41,8 +41,7 @@ def import_counts(
     _check(files, file, place)
     with recorded_run(place, "import") as run:
         with place.store.writing() as database:
-            check_origin(database, "imported")
-            database.execute("UPDATE home SET origin = 'imported'")
+            set_origin(database, "imported")
             _store_cells(database, _with_source(files.counts.counts, file, place))
             database.upsert("imported_ratings", files.counts.ratings, ["week_start"])
             _choose_index(database, files, run)

@@ -6,10 +6,10 @@ import pandas as pd
 
 from models.interface import IndexHistory, Panel
 from transforms.chains import chain_levels
-from transforms.index import compute_index
+from transforms.index import Index, compute_index
 from transforms.levels import LEVELS, LOWER_BOUNDS
 from transforms.peaks import project_index
-from transforms.weekly import weekly_levels
+from transforms.weekly import WeeklyLevels, weekly_levels
 
 
 def panel_of(counts: pd.DataFrame, weights: Mapping[str, float] | None = None) -> Panel:
@@ -18,9 +18,12 @@ def panel_of(counts: pd.DataFrame, weights: Mapping[str, float] | None = None) -
     defaults = {"change_pct": float("nan"), "status": "imported"}
     counts = counts.assign(**{name: value for name, value in defaults.items() if name not in counts})
     weekly = weekly_levels(counts, chain_levels(counts))
+    return as_panel(weekly, compute_index(weekly, weights) if weights else None)
+
+
+def as_panel(weekly: WeeklyLevels, index: Index | None) -> Panel:
     history = None
-    if weights:
-        index = compute_index(weekly, weights)
+    if index:
         history = IndexHistory(
             values=index.situation.sa.to_numpy(),
             breaks=index.situation.is_break.to_numpy(),

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from transforms.issue_calendar import WEEK
+
 ARBITRARY_BASE = 100.0
-WEEK = pd.Timedelta(weeks=1)
 
 
 def chain_levels(counts: pd.DataFrame) -> pd.DataFrame:

@@ -27,7 +27,12 @@ def issues_in(year: int) -> int:
     return issue_of(monday_of(date(year + 1, 1, 1)) - WEEK)[1]
 
 
+def nth_week(year: int, number: int) -> date:
+    """The Monday of a year's nth week. A number past the year's last runs on into the next."""
+    return monday_of(date(year, 1, 1)) + (number - 1) * WEEK
+
+
 def week_start_of(year: int, issue: int) -> date:
     if not 1 <= issue <= issues_in(year):
         raise InputError(f"{year} has issues 1 to {issues_in(year)}, and no issue {issue}")
-    return monday_of(date(year, 1, 1)) + (issue - 1) * WEEK
+    return nth_week(year, issue)

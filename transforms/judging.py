@@ -6,8 +6,17 @@ import numpy as np
 import pandas as pd
 
 from transforms.claims import claims_of
+from transforms.issue_calendar import WEEK
 from transforms.placing import place_reports
-from transforms.rules import CHECK_COLUMNS, CLAIM_RULES, WEEK_TO_WEEK_RULES, Rule, Validator, enforce
+from transforms.rules import (
+    ABOVE_ZERO,
+    CHECK_COLUMNS,
+    CLAIM_RULES,
+    WEEK_TO_WEEK_RULES,
+    Rule,
+    Validator,
+    enforce,
+)
 
 KEY = ["week_start", "indicator"]
 SOURCE = ["address", "sha256", "page", "matched_text"]
@@ -15,7 +24,9 @@ COUNT_COLUMNS = [*KEY, "value", "change_pct", "status", "reason", *SOURCE]
 RANK = ["is_listed", "listed_on", "arrived_at"]
 
 RIVAL_RULES = (
-    Rule("reports_disagree", "rival_margin", 1e-6, "value", "{value:,.0f}, unlike a report saved with it"),
+    Rule(
+        "reports_disagree", "rival_margin", ABOVE_ZERO, "value", "{value:,.0f}, unlike a report saved with it"
+    ),
     Rule(
         "rival_changes_disagree", "rival_change_margin", 0, "change_pct", "{change_pct:+g}%, unlike another"
     ),
@@ -100,7 +111,7 @@ def _newest_claims(claims: pd.DataFrame, validator: Validator) -> tuple[pd.DataF
 def _against_last_week(counts: pd.DataFrame) -> pd.DataFrame:
     """How far the printed change is inside the range that the two counts allow, in percentage points."""
     before = counts[KEY].assign(
-        week_start=counts.week_start + pd.Timedelta(weeks=1),
+        week_start=counts.week_start + WEEK,
         last_value=counts.value,
         last_step=counts.precision,
     )

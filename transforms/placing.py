@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from transforms.issue_calendar import WEEK, monday_of
+from transforms.issue_calendar import monday_of, nth_week
 from transforms.rules import CHECK_COLUMNS
 
 SIX_DAYS = timedelta(days=6)
@@ -95,8 +95,8 @@ def _findings(report: Any, place: Place, same_week: set[Place]) -> Iterator[Find
 
 
 def _calendar_week(year: int, issue: int) -> date:
-    """A number past the year's last runs on into the next: a 53rd issue was not always numbered our way."""
-    return monday_of(date(int(year), 1, 1)) + (int(issue) - 1) * WEEK
+    """A report is not refused for a 53rd issue that the calendar lacks: early numbering is unconfirmed."""
+    return nth_week(int(year), int(issue))
 
 
 def _day(value: Any) -> date | None:

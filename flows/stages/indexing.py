@@ -8,7 +8,7 @@ import pandas as pd
 from flows import FlowError, clock
 from flows.console import counted
 from flows.fanout import stage
-from flows.panels import panel_of
+from flows.panels import as_panel
 from flows.runs import Run
 from flows.stages.origin import index_weights
 from models.windows import windows_frame
@@ -71,8 +71,9 @@ def _store_index(database: Database, counts: pd.DataFrame, ratings: pd.Series) -
     chains = chain_levels(counts)
     database.replace("chains", chains)
     if weights := index_weights(database):
-        index = compute_index(weekly_levels(counts, chains), weights)
+        weekly = weekly_levels(counts, chains)
+        index = compute_index(weekly, weights)
         situation = index.situation.join(ratings.rename("official_rating").astype("str"), on="week_start")
         database.replace("situation", situation)
         database.replace("contributions", index.contributions)
-        database.replace("windows", windows_frame(panel_of(counts, weights)))
+        database.replace("windows", windows_frame(as_panel(weekly, index)))

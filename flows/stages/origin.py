@@ -21,11 +21,14 @@ def check_origin(database: Database, origin: str) -> None:
         )
 
 
+def set_origin(database: Database, origin: str) -> None:
+    check_origin(database, origin)
+    database.execute("UPDATE home SET origin = ?", origin)
+
+
 def claim_for_reports(home: Home, simulated: bool) -> None:
-    origin = "sample" if simulated else "cncert"
     with home.store.writing() as database:
-        check_origin(database, origin)
-        database.execute("UPDATE home SET origin = ?", origin)
+        set_origin(database, "sample" if simulated else "cncert")
         set_index(database, CNCERT_INDEX_NAME, CNCERT_WEIGHTS)
 
 
