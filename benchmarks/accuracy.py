@@ -20,15 +20,15 @@ import pandas as pd
 
 from benchmarks.peers import PEERS
 from benchmarks.timing import median_seconds, print_ratio
-from flows.panels import panel_of
-from models.backtest import backtest, plan
-from models.default.forecaster import DefaultForecaster
-from models.hub import hub_frame
-from models.interface import INDEX_TARGET, Forecast, Panel
-from models.metrics import BASELINE, score
-from models.naive import NaiveForecaster
-from transforms.files.counts import read_counts
-from transforms.files.index_file import read_index
+from flows.stages.panels import panel_of
+from models.evaluation.backtest import backtest, plan
+from models.evaluation.hub import hub_frame
+from models.evaluation.metrics import BASELINE, score
+from models.forecasters.default.forecaster import DefaultForecaster
+from models.forecasters.interface import INDEX_TARGET, Forecast, Panel
+from models.forecasters.naive import NaiveForecaster
+from transforms.tables.counts import read_counts
+from transforms.tables.index_file import read_index
 
 TIMED_BESIDE = "chronos-2-calendar"
 ABLATIONS = (

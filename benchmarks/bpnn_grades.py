@@ -6,8 +6,8 @@ It shows which kinds of rule seventy rows can teach, and nothing about any real 
 import numpy as np
 import torch
 
-from models import bpnn
-from transforms.network.groups import GROUPS
+from models.assessment import bpnn
+from transforms.assessment.groups import GROUPS
 
 SCORED_ROWS, NEW_ROWS = 70, 1000
 WEIGHTS = np.array([0.4, 0.3, 0.2, 0.1])

@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.processes import sitcast
 from benchmarks.timing import median_seconds, print_ratio
-from flows.demo import sample_site
+from flows.cli.demo import sample_site
 
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
 WITH_OUR_SERVER = f"""
-from flows.home import Home
-from flows.orchestration import prefect_server
+from flows.runtime.home import Home
+from flows.runtime.prefect_server import prefect_server
 with prefect_server(Home()):
     {EMPTY_FLOW}
 """

@@ -9,13 +9,14 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from flows.panels import panel_of
-from models.backtest import plan
-from models.elman.forecaster import ElmanForecaster
-from transforms.files.counts import read_counts
-from transforms.files.index_file import read_index
-from transforms.levels import LEVELS, level_of
-from transforms.network.accuracy import accuracy_of, confusion, likeliest, simple_guesses
+from flows.stages.panels import panel_of
+from models.evaluation.backtest import plan
+from models.forecasters.elman import ElmanForecaster
+from transforms.assessment.accuracy import accuracy_of, confusion, likeliest, simple_guesses
+from transforms.index.situation import level_of
+from transforms.tables.counts import read_counts
+from transforms.tables.index_file import read_index
+from transforms.vocabulary import LEVELS
 
 
 def guesses_of(model, panel, first, last):

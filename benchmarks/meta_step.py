@@ -14,8 +14,8 @@ from torch.func import functional_call
 from torch.nn.functional import mse_loss
 
 from benchmarks.timing import median_seconds, print_ratio
+from models.forecasters.windows import WINDOW_WEEKS, Pairs, Task
 from models.paper.learner import INNER_RATE, META_LEARNER, Learner, descend, examples, new_optimiser
-from models.windows import WINDOW_WEEKS, Pairs, Task
 
 ROUNDS = 15
 SIZES = ((8, 32, 15), (2, 11, 5))  # tasks, support, query: the paper's, and a short history's

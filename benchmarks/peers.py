@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from models.interface import HORIZONS, QUANTILES, Floats
+from models.forecasters.interface import HORIZONS, QUANTILES, Floats
 
 AHEAD = len(HORIZONS)
 REFIT_EVERY = 13

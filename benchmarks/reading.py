@@ -8,8 +8,8 @@ from itertools import cycle, islice
 import pdfplumber
 
 from benchmarks.timing import median_seconds, print_ratio
-from scrapers.reader import read_report
-from scrapers.reader.worker import stop_workers
+from scrapers.cncert.reader import read_report
+from scrapers.cncert.reader.worker import stop_workers
 from tests.scrapers.typesetting import typeset
 from tests.scrapers.wording import draft, mistakes
 

@@ -3,8 +3,8 @@
 import argparse
 
 from scrapers import UnreadableReport
-from scrapers.reader import read_report
-from scrapers.reader.labels import HEADLINE
+from scrapers.cncert.reader import read_report
+from scrapers.cncert.reader.labels import HEADLINE
 from tests.scrapers.typesetting import typeset
 from tests.scrapers.wording import counts_found, draft, mistakes
 

@@ -11,8 +11,8 @@ import pandas as pd
 
 from benchmarks.processes import Finished, sitcast
 from examples.simulate import SCORED_DAYS, simulate
-from flows.demo import sample_site
-from transforms.issue_calendar import issue_of
+from flows.cli.demo import sample_site
+from transforms.vocabulary import issue_of
 
 REPORTS, SERIES, READINGS = 700, 9, 10_000
 WEEKS = pd.date_range("2013-01-07", periods=REPORTS, freq="7D")

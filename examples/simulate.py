@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from transforms.network.groups import GROUPS
+from transforms.assessment.groups import GROUPS
 
 SCORED_DAYS, NEW_DAYS = 100, 120
 # Each reading at its safest and at its most dangerous, and its decimals.

@@ -6,18 +6,19 @@ from pathlib import Path
 import pandas as pd
 from prefect import flow
 
-from flows.fanout import stage
-from flows.home import Home
-from flows.network.history import History, gather, require_networks
-from flows.network.outlook import next_levels
-from flows.network.printing import SIMULATED
-from flows.network.scoring import constant_columns, grade_confusion, kept_networks, notes_on, scores_of
-from flows.runs import Run, recorded_run
-from models.elman.next_level import MIN_HISTORY
-from transforms.network.groups import READINGS, SCORES
-from transforms.network.inventory import read_inventory
-from transforms.network.matrix import grade
-from transforms.network.readings import KEY, Readings, read_readings, read_scored
+from flows.runtime.fanout import stage
+from flows.runtime.home import Home
+from flows.runtime.run import Run
+from flows.stages.assess.history import History, gather, require_networks
+from flows.stages.assess.outlook import next_levels
+from flows.stages.assess.scoring import constant_columns, grade_confusion, kept_networks, notes_on, scores_of
+from flows.stages.lifecycle import recorded_run
+from flows.views.assess import SIMULATED
+from models.assessment.next_level import MIN_HISTORY
+from transforms.assessment.groups import READINGS, SCORES
+from transforms.assessment.inventory import read_inventory
+from transforms.assessment.matrix import grade
+from transforms.assessment.readings import KEY, Readings, read_readings, read_scored
 from warehouse.export import write_frame
 
 

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from prefect import flow
 
-from flows.home import Home
-from flows.runs import Run, recorded_run
-from flows.stages.collecting import download, read_archive, take_folder
-from flows.stages.forecasting import update_forecasts
-from flows.stages.indexing import update_index
-from transforms.issue_calendar import FIRST_YEAR, LAST_PAPER_YEAR
+from flows.runtime.home import Home
+from flows.runtime.run import Run
+from flows.stages.collect import download, read_archive, take_folder
+from flows.stages.forecast import update_forecasts
+from flows.stages.index import update_index
+from flows.stages.lifecycle import recorded_run
+from transforms.vocabulary import FIRST_YEAR, LAST_PAPER_YEAR
 
 
 @flow(name="sitcast-backfill", persist_result=False)

@@ -8,19 +8,20 @@ import pandas as pd
 from prefect import flow
 
 from flows import FlowError
-from flows.home import Home
-from flows.runs import Run, recorded_run
-from flows.stages.forecasting import stored_panel
-from flows.stages.indexing import update_index
+from flows.runtime.home import Home
+from flows.runtime.run import Run
+from flows.stages.forecast import stored_panel
+from flows.stages.index import update_index
+from flows.stages.lifecycle import recorded_run
 from flows.stages.origin import check_index, check_origin, index_weights, set_index, set_origin
 from models import TooLittleHistory
-from models.default.needs import forecastable
-from models.interface import INDEX_TARGET
-from transforms.files.counts import ImportedCounts, read_counts
-from transforms.files.index_file import read_index
-from transforms.indicators import CNCERT_INDEX_NAME, CNCERT_WEIGHTS
+from models.forecasters.default.needs import forecastable
+from models.forecasters.interface import INDEX_TARGET
+from transforms.tables.counts import ImportedCounts, read_counts
+from transforms.tables.index_file import read_index
+from transforms.vocabulary import CNCERT_INDEX_NAME, CNCERT_WEIGHTS
 from warehouse.database import Database
-from warehouse.store import replacing
+from warehouse.files import replacing
 
 CELL_KEY = ["week_start", "indicator"]
 

@@ -6,15 +6,15 @@ from pathlib import Path
 import pandas as pd
 from prefect import flow
 
-from flows.fanout import fan_out
-from flows.home import Home
-from flows.runs import recorded_run
+from flows.runtime.fanout import fan_out
+from flows.runtime.home import Home
+from flows.stages.lifecycle import recorded_run
 from flows.stages.origin import index_weights
-from models.metrics import BASELINE
+from models.evaluation.metrics import BASELINE
+from models.forecasters.registry import PAPER_MODELS
 from models.paper import experiment
 from models.paper.learner import META_LEARNER, Learner
-from models.registry import PAPER_MODELS
-from transforms.indicators import CNCERT_WEIGHTS
+from transforms.vocabulary import CNCERT_WEIGHTS
 from warehouse.database import Database
 
 

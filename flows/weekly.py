@@ -6,14 +6,16 @@ from typing import Literal
 
 from prefect import flow
 
-from flows import FlowError, clock
-from flows.home import Home
-from flows.runs import Run, recorded_run
-from flows.stages.alerts import raise_data_alerts, raise_overdue_alert
-from flows.stages.collecting import download, read_archive
-from flows.stages.forecasting import update_forecasts
-from flows.stages.indexing import update_index
-from transforms.issue_calendar import FIRST_YEAR
+from flows import FlowError
+from flows.runtime import clock
+from flows.runtime.home import Home
+from flows.runtime.run import Run
+from flows.stages.alert import raise_data_alerts, raise_overdue_alert
+from flows.stages.collect import download, read_archive
+from flows.stages.forecast import update_forecasts
+from flows.stages.index import update_index
+from flows.stages.lifecycle import recorded_run
+from transforms.vocabulary import FIRST_YEAR
 
 # From the last week's Monday to the third day after the next week, the earliest that its issue comes out.
 NEXT_ISSUE_DUE = timedelta(days=16)

@@ -24,7 +24,7 @@ class UnreadableReport(CodedError):
 
 
 def _digest_of_reader() -> str:
-    here = Path(__file__).parent
+    here = Path(__file__).parent / "cncert"
     sources = [here / "facts.py", *sorted((here / "reader").glob("*.py"))]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]
 

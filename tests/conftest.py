@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import settings
 
-from flows import cli
-from flows.home import Home
-from flows.orchestration import prefect_server
+from flows.cli import app as cli
+from flows.runtime.home import Home
+from flows.runtime.prefect_server import prefect_server
 
 PREFECT_STACK = pytest.StashKey()
 

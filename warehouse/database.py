@@ -58,3 +58,8 @@ class Database:
             same = " AND ".join(f'{table}."{name}" = incoming."{name}"' for name in key)
             self.execute(f"DELETE FROM {table} USING incoming WHERE {same}")
             self.append(table, rows)
+
+
+def literal(text: str) -> str:
+    """Text as SQL, where a parameter cannot stand, or where binding one would load pandas for nothing."""
+    return "'" + text.replace("'", "''") + "'"

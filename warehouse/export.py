@@ -9,8 +9,8 @@ from duckdb import DuckDBPyRelation
 
 from warehouse import WarehouseError
 from warehouse.database import Database
+from warehouse.files import replacing
 from warehouse.schema import TABLES, VIEWS
-from warehouse.store import replacing
 
 if TYPE_CHECKING:
     import pandas as pd

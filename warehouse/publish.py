@@ -10,7 +10,8 @@ import hashlib
 import shutil
 from pathlib import Path
 
-from warehouse.store import PUBLISHED_NAME, Store, replacing
+from warehouse.files import replacing
+from warehouse.store import PUBLISHED_NAME, Store
 
 LOG_NAME = f"{PUBLISHED_NAME}.wal"
 

@@ -1,6 +1,5 @@
 """The private warehouse file. A change is made in a copy, which replaces the file only once it is whole."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ import duckdb
 
 from warehouse import FORMAT_VERSION, WarehouseError
 from warehouse.database import Database
+from warehouse.files import replacing
 
 PUBLISHED_NAME = "sitcast.duckdb"
 # Analysts' tools lag, and sitcast contacts nothing unasked.
@@ -59,13 +59,15 @@ class Store:
         """All of the block's changes are kept or, if it raises or the process dies, none."""
         from warehouse import migrations
 
-        drafts = self.private.parent / "draft"
-        shutil.rmtree(drafts, ignore_errors=True)
-        drafts.mkdir(parents=True)
-        draft = drafts / PUBLISHED_NAME
-        try:
-            if source := self.newest:
+        source = self.newest
+        self.private.parent.mkdir(parents=True, exist_ok=True)
+        for leftover in self.private.parent.glob(".*.partial*"):
+            leftover.unlink()
+        with replacing(self.private) as draft:
+            if source:
                 shutil.copyfile(source, draft)
+            else:
+                draft.unlink()  # DuckDB takes an empty file for a damaged one
             with self._connect(draft, read_only=False) as database:
                 if not source:
                     migrations.create(database.connection)
@@ -74,9 +76,6 @@ class Store:
                 yield database
                 # Closing would checkpoint too, but says nothing if the disk is full.
                 database.execute("CHECKPOINT")
-            replace_durably(draft, self.private)
-        finally:
-            shutil.rmtree(drafts, ignore_errors=True)
 
     @contextmanager
     def _connect(self, path: Path, *, read_only: bool) -> Iterator[Database]:
@@ -97,21 +96,3 @@ class Store:
                 "It was left as it is. Upgrade sitcast."
             )
         return found
-
-
-def replace_durably(finished: Path, target: Path) -> None:
-    """Renames a file once its bytes are on the disk, so that a power cut leaves the old or the new."""
-    with finished.open("rb") as file:
-        os.fsync(file.fileno())
-    finished.replace(target)
-
-
-@contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `target` if the block ends well."""
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        yield partial
-        replace_durably(partial, target)
-    finally:
-        partial.unlink(missing_ok=True)

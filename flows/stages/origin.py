@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from flows import FlowError
-from flows.home import Home
-from transforms.indicators import CNCERT_INDEX_NAME, CNCERT_WEIGHTS
+from flows.runtime.home import Home
+from transforms.vocabulary import CNCERT_INDEX_NAME, CNCERT_WEIGHTS
 from warehouse.database import Database
 
 ORIGINS = {"cncert": "CNCERT's reports", "sample": "simulated sample reports", "imported": "imported figures"}

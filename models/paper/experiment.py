@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from models import TooLittleHistory
-from models.metrics import BASELINE, point_errors
+from models.evaluation.metrics import BASELINE, point_errors
+from models.forecasters.recursion import Scale, full_tasks
+from models.forecasters.windows import Series
 from models.paper import published
 from models.paper.learner import Learner
-from models.recursion import Scale, full_tasks
-from models.windows import Series
 
 ISSUES_A_YEAR = 52
 MIN_KNOWN_ISSUES = 40

@@ -9,13 +9,13 @@ from torch import Generator, Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from models import ModelError
-from models.devices import torch_device
-from models.interface import Floats, Progress, Weights, no_progress
-from models.layers import Params
-from models.maml import Examples, Maml
+from models.forecasters.interface import Floats, Progress, Weights, no_progress
+from models.forecasters.recursion import Predictor
+from models.forecasters.windows import Pairs, Task
+from models.nn.devices import torch_device
+from models.nn.layers import Params
+from models.nn.maml import Examples, Maml
 from models.paper.networks import NETWORKS, Network
-from models.recursion import Predictor
-from models.windows import Pairs, Task
 
 META_LEARNER = "maml-bigru"
 INNER_RATE = 0.01

@@ -10,9 +10,9 @@ import torch
 from torch import Generator, Tensor
 from torch.nn.functional import pad
 
-from models.gru import GRU
-from models.layers import Params, dense, dropout, init_dense, linear, uniform
-from models.windows import WINDOW_WEEKS
+from models.forecasters.windows import WINDOW_WEEKS
+from models.nn.gru import GRU
+from models.nn.layers import Params, dense, dropout, init_dense, linear, uniform
 
 
 @dataclass(frozen=True)

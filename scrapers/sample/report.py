@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from scrapers.facts import SIMULATED_MARK
+from scrapers.cncert.facts import SIMULATED_MARK
 from scrapers.sample.figures import counts_of, rating_of
 
 TITLE = "网络安全信息与动态周报"

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import duckdb
 import pytest
 
-from flows import clock
+from flows.runtime import clock
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,8 @@ import openpyxl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from flows.demo import sample_site
-from flows.home import Home
+from flows.cli.demo import sample_site
+from flows.runtime.home import Home
 from warehouse.dictionary import dictionary
 
 ROOT = Path(__file__).parents[2]

@@ -3,9 +3,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from flows.network.scoring import constant_columns, grade_confusion, kept_networks, notes_on
-from transforms.network.groups import SCORES
-from transforms.network.readings import read_scored
+from flows.stages.assess.scoring import constant_columns, grade_confusion, kept_networks, notes_on
+from transforms.assessment.groups import SCORES
+from transforms.assessment.readings import read_scored
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 READINGS, SCORED = EXAMPLES / "simulated-readings.csv", EXAMPLES / "simulated-scores.csv"

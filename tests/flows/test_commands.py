@@ -8,7 +8,7 @@ from datetime import date
 
 import pytest
 
-from flows.demo import sample_site
+from flows.cli.demo import sample_site
 
 
 def test_the_reference_reports_read_as_expected(sitcast, shared):
@@ -80,7 +80,9 @@ def test_a_bad_setting_is_named_but_a_webhook_is_not_repeated(sitcast, monkeypat
 def test_looking_loads_no_heavy_library(arguments, home):
     with home.store.writing():
         pass
-    script = "import sys; from flows.cli import run; run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
+    script = (
+        "import sys; from flows.cli.app import run; run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
+    )
     done = subprocess.run(
         [sys.executable, "-c", script, "--home", home.folder, *arguments], capture_output=True, text=True
     )

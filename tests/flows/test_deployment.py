@@ -14,8 +14,8 @@ import httpx
 import pytest
 import yaml
 
-from flows.demo import sample_site
-from flows.home import Home
+from flows.cli.demo import sample_site
+from flows.runtime.home import Home
 
 ROOT, BIN = Path(__file__).parents[2], Path(sys.executable).parent
 TEXT = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -145,7 +145,7 @@ def test_serve_fires_its_schedule_and_a_worker_fires_prefect_yamls(from_wheel, s
 
 
 def test_prefect_yaml_has_the_schedule_of_serve(prefect_api):
-    from flows.schedule import schedules
+    from flows.cli.schedule import schedules
 
     declared = yaml.safe_load((ROOT / "prefect.yaml").read_text())["deployments"][0]["schedules"]
     assert [(each["cron"], each["timezone"], each.get("parameters", {})) for each in declared] == [

@@ -6,16 +6,17 @@ import subprocess
 import sys
 from datetime import date, timedelta
 
-from flows.demo import sample_site
-from flows.home import Home
-from transforms.issue_calendar import issue_of
+from flows.cli.demo import sample_site
+from flows.runtime.home import Home
+from transforms.vocabulary import issue_of
 
 FIRST_FRIDAY = date(2021, 12, 10)
 
 # A real kill, just before the run's nth rename: every step that makes something durable is one.
 KILLED_RUN = """
 import datetime, itertools, os, sys
-from flows import cli, clock
+from flows.cli import app as cli
+from flows.runtime import clock
 
 day, fatal, home, site = sys.argv[1:]
 clock.now = lambda: datetime.datetime.fromisoformat(day + " 09:00")

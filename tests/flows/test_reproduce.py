@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from transforms.indicators import CNCERT_WEIGHTS
+from transforms.vocabulary import CNCERT_WEIGHTS
 from warehouse import SIMULATED_NOTICE
 
 

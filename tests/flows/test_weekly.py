@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 import pytest
 
-from flows.demo import sample_site
-from flows.home import Home
-from transforms.indicators import CNCERT_WEIGHTS
+from flows.cli.demo import sample_site
+from flows.runtime.home import Home
+from transforms.vocabulary import CNCERT_WEIGHTS
 
 
 @pytest.fixture

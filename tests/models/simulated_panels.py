@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models.interface import IndexHistory, Panel
-from transforms.levels import LEVELS, LOWER_BOUNDS
-from transforms.peaks import project_index, share_of, trailing_peaks
+from models.forecasters.interface import IndexHistory, Panel
+from transforms.index.peaks import project_index, share_of, trailing_peaks
+from transforms.vocabulary import LEVELS, LOWER_BOUNDS
 
 FIRST_MONDAY = np.datetime64("2015-01-05")
 

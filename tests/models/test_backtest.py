@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from models import ModelError, TooLittleHistory
-from models.backtest import backtest, gather, plan, run
-from models.hub import hub_frame
-from models.interface import Forecast
-from models.naive import NaiveForecaster
-from models.recursion import weeks_before_this_year
+from models.evaluation.backtest import backtest, gather, plan, run
+from models.evaluation.hub import hub_frame
+from models.forecasters.interface import Forecast
+from models.forecasters.naive import NaiveForecaster
+from models.forecasters.recursion import weeks_before_this_year
 from tests.models.simulated_panels import noisy_counts, panel_from, sunday
 
 PANEL = panel_from(noisy_counts(), with_index=True)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.bpnn_grades import SCORED_ROWS, accuracies, cases
-from models import bpnn
-from transforms.network.groups import GROUPS
+from models.assessment import bpnn
+from transforms.assessment.groups import GROUPS
 
 CASES = cases(np.random.default_rng(7), SCORED_ROWS + 500)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from models import ModelError
-from models.checkpoints import KEPT_PER_MODEL, trained_weights
-from models.recursion import weeks_before_this_year
+from models.forecasters.checkpoints import KEPT_PER_MODEL, trained_weights
+from models.forecasters.recursion import weeks_before_this_year
 from tests.models.simulated_panels import noisy_counts, panel_from
 
 COUNTS = noisy_counts(weeks=130)

@@ -10,11 +10,11 @@ import pytest
 import torch
 
 from models import ModelError, TooLittleHistory
-from models.backtest import backtest
-from models.checkpoints import trained_weights
-from models.hub import hub_frame
-from models.interface import HORIZONS, INDEX_TARGET, QUANTILES
-from models.registry import MODEL_NAMES, PAPER_MODELS, build_model
+from models.evaluation.backtest import backtest
+from models.evaluation.hub import hub_frame
+from models.forecasters.checkpoints import trained_weights
+from models.forecasters.interface import HORIZONS, INDEX_TARGET, QUANTILES
+from models.forecasters.registry import MODEL_NAMES, PAPER_MODELS, build_model
 from tests.models.simulated_panels import noisy_counts, panel_from, sunday
 
 COUNTS = noisy_counts()

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from models.elman import network
-from models.elman.forecaster import ElmanForecaster
-from models.elman.next_level import MIN_HISTORY, next_level_chances
-from models.interface import IndexHistory, Panel
-from transforms.levels import LEVELS, LOWER_BOUNDS
-from transforms.peaks import project_index
+from models.assessment.next_level import MIN_HISTORY, next_level_chances
+from models.forecasters.elman import ElmanForecaster
+from models.forecasters.interface import IndexHistory, Panel
+from models.nn import elman as network
+from transforms.index.peaks import project_index
+from transforms.vocabulary import LEVELS, LOWER_BOUNDS
 
 CYCLE = np.resize([0.1, 0.3, 0.55, 0.82, 0.95], 60)
 

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.gru import GRU
+from models.nn.gru import GRU
 
 
 def doubles(gru, seed):

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from models.gru import GRU
-from models.layers import dense, init_dense
-from models.maml import Examples, Maml
+from models.nn.gru import GRU
+from models.nn.layers import dense, init_dense
+from models.nn.maml import Examples, Maml
 
 NETWORK = GRU(1, 3, layers=2)
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from models.backtest import backtest
-from models.interface import QUANTILES
-from models.metrics import interval_scores, level_scores, paired_p_value, point_errors, score
-from models.naive import NaiveForecaster
+from models.evaluation.backtest import backtest
+from models.evaluation.metrics import interval_scores, level_scores, paired_p_value, point_errors, score
+from models.forecasters.interface import QUANTILES
+from models.forecasters.naive import NaiveForecaster
 from tests.models.simulated_panels import noisy_counts, panel_from, sunday
 
 COUNTS = noisy_counts(weeks=60)

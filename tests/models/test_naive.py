@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flows.panels import panel_of
-from models.backtest import backtest
-from models.interface import QUANTILES
-from models.metrics import score
-from models.naive import NaiveForecaster
+from flows.stages.panels import panel_of
+from models.evaluation.backtest import backtest
+from models.evaluation.metrics import score
+from models.forecasters.interface import QUANTILES
+from models.forecasters.naive import NaiveForecaster
 from tests.models.simulated_panels import noisy_counts, panel_from
 
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.interface import IndexHistory, Panel
-from models.windows import Series, windows_frame
+from models.forecasters.interface import IndexHistory, Panel
+from models.forecasters.windows import Series, windows_frame
 
 
 def panel_of(values, breaks=()):

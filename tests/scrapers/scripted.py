@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from scrapers.client import ClientSettings
-from scrapers.pages import LIST_PATH
+from scrapers.cncert.pages import LIST_PATH
 
 QUICK = ClientSettings(read_timeout=2, deadline=5, backoff=0.001, max_wait=0.05)
 

@@ -4,8 +4,8 @@ from datetime import date
 import pytest
 
 from scrapers import ScrapeError
-from scrapers.collect import STOP_AFTER, collect
-from scrapers.pages import LIST_PATH
+from scrapers.cncert.collect import STOP_AFTER, collect
+from scrapers.cncert.pages import LIST_PATH
 from tests.scrapers.scripted import QUICK, detail, list_path, pdf, publish, row
 
 

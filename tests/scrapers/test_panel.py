@@ -2,7 +2,7 @@
 
 import pytest
 
-from scrapers.reader.report import interpret
+from scrapers.cncert.reader.report import interpret
 
 HEADING = "网络安全信息与动态周报 2016年第12期\n本周共处理网络安全事件7起。\n"
 LABELS = [

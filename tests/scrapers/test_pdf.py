@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapers import UnreadableReport
+from scrapers.cncert.reader import read_report, worker
+from scrapers.cncert.reader.labels import HEADLINE
 from scrapers.limits import MAX_PAGES, MAX_REPORT_BYTES
-from scrapers.reader import read_report, worker
-from scrapers.reader.labels import HEADLINE
 from tests.scrapers.typesetting import font_file, typeset
 from tests.scrapers.wording import counts_found, draft, mistakes
 

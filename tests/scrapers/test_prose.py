@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapers import UnreadableReport
-from scrapers.reader.report import interpret
+from scrapers.cncert.reader.report import interpret
 from tests.scrapers import wording
 
 HEADING = "网络安全信息与动态周报 2016年第12期 3月14日-3月20日\n"

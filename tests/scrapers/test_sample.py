@@ -12,16 +12,16 @@ from pathlib import Path
 import pytest
 
 from scrapers import ScrapeError
-from scrapers.collect import collect
-from scrapers.doctor import examine, save_bundle
-from scrapers.pages import LIST_PATH
-from scrapers.reader import read_report
-from scrapers.reader.labels import HEADLINE
+from scrapers.cncert.collect import collect
+from scrapers.cncert.doctor import examine, save_bundle
+from scrapers.cncert.pages import LIST_PATH
+from scrapers.cncert.reader import read_report
+from scrapers.cncert.reader.labels import HEADLINE
 from scrapers.sample import SampleSite
 from scrapers.sample.figures import counts_of
 from scrapers.sample.report import MISPRINTS
 from tests.scrapers.scripted import QUICK, publish
-from transforms.issue_calendar import issues_in, week_start_of
+from transforms.vocabulary import issues_in, week_start_of
 
 ISSUES = [
     (year, n, week_start_of(year, n)) for year in range(2013, 2028) for n in range(1, issues_in(year) + 1)

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from scrapers.reader.labels import HEADLINE
+from scrapers.cncert.reader.labels import HEADLINE
 
 MARK = "^"  # where a footnote's raised digit goes
 FILLER = "各单位应当及时修补已公开的缺陷，核对自己对外提供的服务，并且留意来历不明的邮件。"

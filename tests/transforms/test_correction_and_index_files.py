@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from transforms import InputError
-from transforms.files.corrections import read_corrections
-from transforms.files.index_file import read_index
+from transforms.tables.corrections import read_corrections
+from transforms.tables.index_file import read_index
 
 HEADER = "year,issue,indicator,count,percentage,reason\n"
 

@@ -7,8 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from transforms import InputError
-from transforms.files import grid
-from transforms.files.counts import read_counts
+from transforms.tables import grid
+from transforms.tables.counts import read_counts
 
 CLEAN = "week_start,infected_hosts,defaced_sites\n2020-01-06,184000,1865\n2020-01-13,578000,987\n"
 FIGURES = {

@@ -4,12 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from transforms.chains import chain_levels
-from transforms.index import compute_index
-from transforms.indicators import CNCERT_WEIGHTS
-from transforms.levels import level_of
-from transforms.peaks import project_index
-from transforms.weekly import weekly_levels
+from transforms.index.chains import chain_levels
+from transforms.index.peaks import project_index
+from transforms.index.situation import compute_index, level_of
+from transforms.index.weekly import weekly_levels
+from transforms.vocabulary import CNCERT_WEIGHTS
 
 NAMES, WEIGHTS = list(CNCERT_WEIGHTS), np.array(list(CNCERT_WEIGHTS.values()))
 seeds = st.integers(0, 10_000)

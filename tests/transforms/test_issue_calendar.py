@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transforms import InputError
-from transforms.issue_calendar import issue_of, issues_in, monday_of, week_start_of
+from transforms.vocabulary import NoSuchIssue, issue_of, issues_in, monday_of, week_start_of
 
 
 def test_fits_every_published_title():
@@ -28,5 +27,5 @@ def test_every_day_is_in_one_issue(day):
 
 
 def test_an_issue_that_the_year_lacks_is_named():
-    with pytest.raises(InputError, match="2022 has issues 1 to 52"):
+    with pytest.raises(NoSuchIssue, match="2022 has issues 1 to 52"):
         week_start_of(2022, 53)

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flows.stages.reading import Refusal, facts_frame, reports_frame
+from flows.stages.read import Refusal, facts_frame, reports_frame
 from scrapers.archive import ArchivedReport
-from scrapers.facts import Fact, Reading
-from transforms.judging import apply_corrections, judge_reports
-from transforms.placing import week_of
-from transforms.rules import CLAIM_RULES, compare_directly
-from transforms.suite import validate
+from scrapers.cncert.facts import Fact, Reading
+from transforms.counts.judging import apply_corrections, judge_reports
+from transforms.counts.placing import week_of
+from transforms.counts.rules import CLAIM_RULES, compare_directly
+from transforms.counts.suite import validate
 
 START = datetime(2020, 6, 1)
 

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transforms.levels import LEVELS, level_of
-from transforms.network.accuracy import accuracy_of, confusion, simple_guesses
-from transforms.network.groups import SCORES
-from transforms.network.matrix import grade, on_users_steps
+from transforms.assessment.accuracy import accuracy_of, confusion, simple_guesses
+from transforms.assessment.groups import SCORES
+from transforms.assessment.matrix import grade, on_users_steps
+from transforms.index.situation import level_of
+from transforms.vocabulary import LEVELS
 
 WORSE = np.array([-1, 1, 1, -1])
 SCORE = {"L": 0.1, "M": 0.5, "H": 0.9}

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from transforms import InputError
-from transforms.network.inventory import DERIVED, read_inventory
-from transforms.network.readings import read_readings, read_scored
+from transforms.assessment.inventory import DERIVED, read_inventory
+from transforms.assessment.readings import read_readings, read_scored
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HOSTS = """Host,Importance,OS,Segment,CVSS,Count

@@ -112,7 +112,7 @@ def next_format(monkeypatch):
     def with_step(sql):
         for module in (warehouse.store, warehouse.migrations):
             monkeypatch.setattr(module, "FORMAT_VERSION", warehouse.FORMAT_VERSION + 1)
-        monkeypatch.setitem(warehouse.migrations.STEPS, warehouse.FORMAT_VERSION + 1, sql)
+        monkeypatch.setattr(warehouse.migrations, "_steps_after", lambda _: [f"{sql};"])
 
     return with_step
 

@@ -11,11 +11,12 @@ from urllib.parse import quote, unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from transforms.vocabulary import RATINGS
 from warehouse import SIMULATED_NOTICE
 from warehouse.database import Database
+from warehouse.files import replacing
 from warehouse.report.charts import Chart, Point
-from warehouse.store import replacing
-from warehouse.wording import RATINGS, describe_week, label_of
+from warehouse.report.wording import describe_week, label_of
 
 WEEKS_BEFORE_FORECAST = 26
 WEEKS_OF_OUTCOMES = 52

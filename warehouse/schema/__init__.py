@@ -1,17 +1,13 @@
-"""Every table, view and macro of the warehouse."""
+"""Every table, view and macro of the warehouse. Each module here declares its own, and is found by itself."""
 
-from warehouse.schema import answers, counts, forecasts, index, network, operations, sources
+from importlib import import_module
+from pkgutil import iter_modules
+
 from warehouse.schema.declare import Table, View
 
-RELATIONS: tuple[Table | View, ...] = (
-    *counts.RELATIONS,
-    *index.RELATIONS,
-    *forecasts.RELATIONS,
-    *sources.RELATIONS,
-    *operations.RELATIONS,
-    *network.RELATIONS,
-    *answers.RELATIONS,
-)
+_MODULES = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
+
+RELATIONS: list[Table | View] = [each for module in _MODULES for each in getattr(module, "RELATIONS", ())]
+MACROS: list[str] = [each for module in _MODULES for each in getattr(module, "MACROS", ())]
 TABLES = {relation.name: relation for relation in RELATIONS if isinstance(relation, Table)}
 VIEWS = {relation.name: relation for relation in RELATIONS if isinstance(relation, View)}
-MACROS = (counts.AS_OF_MACRO, answers.TODAY_MACRO, answers.STATUS_MACRO)

@@ -1,6 +1,6 @@
 """What this home is, and what has happened in it."""
 
-from warehouse.schema.declare import INDICATOR, RUN_ID, WEEK_START, table
+from warehouse.schema.declare import table
 
 HOME = table(
     "home",
@@ -8,13 +8,6 @@ HOME = table(
     format_version=("INTEGER NOT NULL", "The version of this file's schema."),
     origin=("VARCHAR", "`cncert`, `sample` (SIMULATED figures) or `imported`; null until data arrives."),
     index_name=("VARCHAR", "The name of the home's one index."),
-)
-
-INDEX_WEIGHTS = table(
-    "index_weights",
-    "The indicators of the index and their weights.",
-    indicator=INDICATOR,
-    weight=("DOUBLE NOT NULL", "The indicator's weight when the basket is whole."),
 )
 
 RUNS = table(
@@ -29,16 +22,4 @@ RUNS = table(
     versions=("VARCHAR NOT NULL", "The versions of sitcast, its reader and its main libraries, as JSON."),
 )
 
-ALERTS = table(
-    "alerts",
-    "Things worth announcing. Each is raised once, with or without a webhook.",
-    alert_id=("VARCHAR NOT NULL", "A stable key; the same event always has the same one."),
-    kind=("VARCHAR NOT NULL", "`high_index`, `outside_band`, `overdue` or `failure`."),
-    week_start=("DATE", WEEK_START[1]),
-    message=("VARCHAR NOT NULL", "The text of the announcement."),
-    raised_at=("TIMESTAMP NOT NULL", "When it was raised, in UTC."),
-    delivery=("VARCHAR NOT NULL", "`no_webhook`, `pending`, `sending` (its run was killed) or `sent`."),
-    run_id=RUN_ID,
-)
-
-RELATIONS = (HOME, INDEX_WEIGHTS, RUNS, ALERTS)
+RELATIONS = (HOME, RUNS)

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 import torch
 
-from flows.panels import panel_of
+from flows.stages.panels import panel_of
 from models import TooLittleHistory
-from models.backtest import backtest
-from models.checkpoints import trained_weights
-from models.default.calendar import EFFECTS, calendar_of
-from models.default.forecaster import DefaultForecaster
-from models.metrics import score
-from models.naive import NaiveForecaster
+from models.evaluation.backtest import backtest
+from models.evaluation.metrics import score
+from models.forecasters.checkpoints import trained_weights
+from models.forecasters.default.calendar import EFFECTS, calendar_of
+from models.forecasters.default.forecaster import DefaultForecaster
+from models.forecasters.naive import NaiveForecaster
 from tests.models.simulated_panels import FIRST_MONDAY, noisy_counts, panel_from
 
 MODEL = DefaultForecaster(meta_steps=3)

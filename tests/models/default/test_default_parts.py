@@ -5,15 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 
-from models.default import meta, network
-from models.default.calendar import EFFECTS, calendar_of
-from models.default.features import features_of
-from models.default.filters import CALENDAR, run_filters
-from models.default.history import history_of
-from models.default.paths import joint_paths
-from models.default.pretrain import WEIGHTS_FILE, pretrained
-from models.default.simulate import simulated_counts
-from models.interface import QUANTILES
+from models.forecasters.default import meta, network
+from models.forecasters.default.calendar import EFFECTS, calendar_of
+from models.forecasters.default.features import features_of
+from models.forecasters.default.filters import CALENDAR, run_filters
+from models.forecasters.default.history import history_of
+from models.forecasters.default.paths import joint_paths
+from models.forecasters.default.pretrain import WEIGHTS_FILE, pretrained
+from models.forecasters.default.simulate import simulated_counts
+from models.forecasters.interface import QUANTILES
 from tests.models.simulated_panels import FIRST_MONDAY, noisy_counts
 
 WEEKS = 150

@@ -8,7 +8,7 @@ import pytest
 from models import TooLittleHistory
 from models.paper import experiment, published
 from models.paper.learner import Learner
-from transforms.issue_calendar import issue_of
+from transforms.vocabulary import issue_of
 
 QUICK = Learner("maml-bigru", steps=3, hidden=4)
 

@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from models import ModelError
-from models.interface import IndexHistory, Panel
-from models.paper.forecaster import PaperForecaster, live_support
+from models.forecasters.interface import IndexHistory, Panel
+from models.forecasters.paper import PaperForecaster, live_support
+from models.forecasters.registry import PAPER_MODELS
+from models.forecasters.windows import Series
 from models.paper.learner import Learner
-from models.registry import PAPER_MODELS
-from models.windows import Series
 
 WEEKS = np.arange(4 * 52)
 WAVE = Series(np.sin(WEEKS * 1.3), WEEKS < 0, WEEKS // 52)

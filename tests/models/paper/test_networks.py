@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch import nn
 
+from models.forecasters.registry import PAPER_MODELS
 from models.paper.networks import NETWORKS, Lstm, Tcn
-from models.registry import PAPER_MODELS
 
 WINDOWS = torch.randn(1, 20, 5, generator=torch.Generator().manual_seed(1))
 

@@ -1,0 +1,1 @@
+"""The models that judge one's own network."""

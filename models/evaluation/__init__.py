@@ -1,0 +1,1 @@
+"""The backtest loop, scores and the forecast hubs' format."""

@@ -1,0 +1,1 @@
+"""Every forecasting model, behind the one contract in `interface`."""

@@ -1,0 +1,1 @@
+"""Networks and their training, which know nothing of weeks or series."""

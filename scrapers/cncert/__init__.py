@@ -1,0 +1,1 @@
+"""CNCERT's site and its weekly reports."""

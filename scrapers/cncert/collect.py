@@ -1,0 +1,165 @@
+"""Bringing the archive up to date with the site."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scrapers import ScrapeError
+from scrapers.archive import Archive, Entry, Source
+from scrapers.client import Client, ClientSettings, FetchError, Response
+from scrapers.cncert.listing import Listing, list_pages, refresh
+from scrapers.cncert.pages import Row, check_pdf, path_of, report_address
+from scrapers.limits import MAX_REPORT_BYTES
+
+RECHECKED_ISSUES = 5  # the newest ones are asked for again, in case they were replaced in place
+# After this many issues in a row that the site failed to serve, see whether it is up at all; then stop.
+PROBE_AFTER = 2
+STOP_AFTER = 8
+
+
+@dataclass(frozen=True)
+class Failure:
+    year: int
+    issue: int
+    address: str
+    code: str
+    message: str
+
+
+@dataclass
+class Collected:
+    listed: list[Row]  # in the years asked for, oldest first
+    downloaded: list[Row] = field(default_factory=list)  # new or replaced
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def newest_failure(self) -> Failure | None:
+        """Set if the newest listed issue could not be had, which is never "nothing new"."""
+        newest = max(((row.year, row.issue) for row in self.listed), default=None)
+        return next((failure for failure in self.failures if (failure.year, failure.issue) == newest), None)
+
+
+def collect(
+    site: str,
+    archive: Archive,
+    *,
+    first_year: int,
+    last_year: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    check_origin: Callable[[bool], None] = lambda simulated: None,
+    thorough: bool = False,
+    settings: ClientSettings | None = None,
+) -> Collected:
+    """Download what the site lists for those years and the archive lacks.
+
+    `check_origin` is told whether this is the sample site before anything is archived, and may raise.
+    `thorough` walks the whole list even if it is known, as a backfill should.
+    """
+    with Client(site, settings or ClientSettings()) as client:
+        listing = refresh(client, archive, first_year, thorough, check_origin)
+        rows = listing.oldest_first()
+        wanted = [row for row in rows if first_year <= row.year <= (last_year or row.year)]
+        missing = [row for row in wanted if not _archived(row, archive)]
+        # What failed before goes last, so that a run of bad issues cannot keep the others waiting for ever.
+        missing.sort(key=lambda row: listing.failures.get(row.key, 0))
+        recheck = [row for row in rows[-RECHECKED_ISSUES:] if row in wanted and row not in missing]
+        downloads = _Downloads(client, archive, listing, Collected(wanted))
+        try:
+            for done, row in enumerate(recheck + missing):
+                progress(done, len(recheck) + len(missing))
+                downloads.attempt(row, needed=done >= len(recheck))
+            progress(len(recheck) + len(missing), len(recheck) + len(missing))
+        finally:
+            listing.save(archive, client.site)
+    failures = downloads.collected.failures
+    if wanted and len(failures) == len(wanted):
+        raise ScrapeError(f"None of the listed issues could be downloaded. {failures[0].message}")
+    return downloads.collected
+
+
+def _archived(row: Row, archive: Archive) -> bool:
+    entry = archive.latest("report", row.key)
+    listed_alike = entry and (entry.year, entry.issue, entry.listed_on) == (
+        row.year,
+        row.issue,
+        row.listed_on,
+    )
+    return bool(entry and listed_alike and archive.holds(entry.sha256))
+
+
+@dataclass
+class _Downloads:
+    """Goes on past bad issues, but not past a site that is down or laid out anew."""
+
+    client: Client
+    archive: Archive
+    listing: Listing
+    collected: Collected
+    failed_in_a_row: int = 0
+    unserved_in_a_row: int = 0  # those of them that were the server's fault
+
+    def attempt(self, row: Row, needed: bool) -> None:
+        try:
+            if self.unserved_in_a_row >= STOP_AFTER:
+                raise FetchError("postponed", "Left for the next run, after many failures in a row")
+            if _download(self.client, self.archive, row):
+                self.collected.downloaded.append(row)
+        except FetchError as error:
+            if needed:  # a failed second look leaves a good copy
+                self.collected.failures.append(
+                    Failure(row.year, row.issue, row.address, error.code, str(error))
+                )
+            if error.code != "postponed":
+                self._count_failure(row, error)
+        else:
+            self.listing.failures.pop(row.key, None)
+            self.failed_in_a_row = self.unserved_in_a_row = 0
+
+    def _count_failure(self, row: Row, error: FetchError) -> None:
+        failed_before = self.listing.failures.get(row.key, 0)
+        self.listing.failures[row.key] = failed_before + 1
+        self.failed_in_a_row += 1
+        self.unserved_in_a_row += error.site_trouble
+        try:
+            if error.site_trouble and self.unserved_in_a_row == PROBE_AFTER:
+                next(list_pages(self.client))
+            if self.unserved_in_a_row == STOP_AFTER and not failed_before:
+                raise error
+            if self.failed_in_a_row == STOP_AFTER:
+                _fetch(self.client, self.archive, self.listing.oldest_first()[-1])
+        except FetchError as cause:
+            raise ScrapeError(
+                f"The site is not serving its reports. {cause}. "
+                "What was downloaded is kept, and the next run carries on from there"
+            ) from cause
+
+
+def _download(client: Client, archive: Archive, row: Row) -> bool:
+    """Archive one row's detail page and report, and say whether the report is new."""
+    before = archive.latest("report", row.key)
+    detail, report = _fetch(client, archive, row)
+    archive.store(_source("detail", row, detail), detail.body)
+    after = archive.store(_source("report", row, report), report.body)
+    return before is None or before.sha256 != after.sha256
+
+
+def _fetch(client: Client, archive: Archive, row: Row) -> tuple[Response, Response]:
+    """A row's detail page and its report, which may be that same page."""
+    cached = _cached(archive, archive.latest("detail", row.key), row.address)
+    detail, address = client.get(row.address, report_address, cached=cached, max_bytes=MAX_REPORT_BYTES)
+    if address is None:
+        return detail, detail
+    cached = _cached(archive, archive.latest("report", row.key), address)
+    return detail, client.get(address, check_pdf, cached=cached, max_bytes=MAX_REPORT_BYTES)[0]
+
+
+def _cached(archive: Archive, entry: Entry | None, address: str) -> Response | None:
+    if entry is None or path_of(entry.address) != path_of(address) or not archive.holds(entry.sha256):
+        return None
+    headers = {"ETag": entry.etag or "", "Last-Modified": entry.last_modified or ""}
+    return Response(entry.address, 200, headers, archive.read(entry.sha256))
+
+
+def _source(kind: Literal["detail", "report"], row: Row, response: Response) -> Source:
+    validators = response.headers.get("ETag") or None, response.headers.get("Last-Modified") or None
+    return Source(kind, response.address, row.key, row.year, row.issue, row.listed_on, *validators)

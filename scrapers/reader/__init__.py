@@ -1,6 +1,0 @@
-"""From a report's bytes to the figures that it prints. Safe to call from any thread."""
-
-from scrapers import UnreadableReport
-from scrapers.reader.worker import read_report
-
-__all__ = ["UnreadableReport", "read_report"]

@@ -1,0 +1,1 @@
+"""From what the sources claim to one judged count for each week and series."""

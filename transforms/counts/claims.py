@@ -1,0 +1,64 @@
+"""What each report claims for each indicator, and how near it comes to contradicting itself."""
+
+import pandas as pd
+
+from transforms.counts.sub_counts import PARTS, SUB_COUNTS
+from transforms.vocabulary import CNCERT_WEIGHTS
+
+KEY = ["sha256", "indicator"]
+
+
+def claims_of(facts: pd.DataFrame, reports: pd.Series) -> pd.DataFrame:
+    """A row per report and indicator, for all of the index's indicators and any other that is printed."""
+    facts = facts.astype({"value": float, "precision": float})
+    counts, changes = (_sum_up(facts[facts.kind == kind], kind) for kind in ("count", "change"))
+    expected = pd.MultiIndex.from_product([reports.unique(), list(CNCERT_WEIGHTS)], names=KEY)
+    claims = counts.reindex(expected.union(counts.index).union(changes.index))
+    claims = claims.join(changes[["change_margin", "change_evidence"]])
+    claims["change_pct"] = changes.value
+    claims[["page", "matched_text"]] = claims[["page", "matched_text"]].fillna(changes)
+    return claims.join(_against_sub_counts(counts)).reset_index()
+
+
+def _sum_up(facts: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """The most exact fact of each report and indicator, with the band on which all of them agree."""
+    facts = facts.assign(low=facts.value - facts.precision / 2, high=facts.value + facts.precision / 2)
+    facts = facts.sort_values(["precision", "witness", "page"], ascending=[True, False, True], kind="stable")
+    best = facts.drop_duplicates(KEY).set_index(KEY)[["value", "precision", "page", "matched_text"]]
+    bands = facts.groupby(KEY).agg(least=("low", "min"), floor=("low", "max"), ceiling=("high", "min"))
+    best = best.join(bands)
+    best[f"{kind}_margin"] = best.ceiling - best.floor
+    varied = facts[facts.groupby(KEY).value.transform("nunique") > 1]
+    words = varied.assign(
+        words=[f"{f.witness}, page {f.page}: {f.matched_text}" for f in varied.itertuples()]
+    )
+    best[f"{kind}_evidence"] = words.groupby(KEY).words.agg("; ".join)
+    return best
+
+
+def _against_sub_counts(counts: pd.DataFrame) -> pd.DataFrame:
+    """A sub-count that is itself in doubt is given its lowest reading, and is not summed."""
+    by_indicator = {name: rows.droplevel("indicator") for name, rows in counts.groupby("indicator")}
+    nothing = counts.iloc[:0].droplevel("indicator")
+    found = {}
+    for name, sub_names in SUB_COUNTS.items():
+        total = by_indicator.get(name, nothing)
+        subs = {sub: by_indicator.get(sub, nothing).reindex(total.index) for sub in sub_names}
+        largest = pd.concat([sub.least for sub in subs.values()], axis=1).max(axis=1)
+        words = zip(*([f"{label} {v:,.0f}" for v in sub.value] for label, sub in subs.items()), strict=True)
+        found[name] = pd.DataFrame(
+            {
+                "sub_count_margin": total.value + total.precision / 2 - largest,
+                "parts_margin": _parts_margin(total, [subs[part] for part in PARTS.get(name, ())]),
+                "sub_counts": [", ".join(w for w in row if not w.endswith("nan")) for row in words],
+            },
+            index=total.index,
+        )
+    return pd.concat(found, names=["indicator"]).swaplevel()
+
+
+def _parts_margin(total: pd.DataFrame, parts: list[pd.DataFrame]) -> "pd.Series | float":
+    if not parts:
+        return float("nan")
+    rounding = (total.precision + sum(part.precision for part in parts)) / 2
+    return rounding - abs(total.value - sum(part.value.where(part.count_margin > 0) for part in parts))

@@ -1,0 +1,1 @@
+"""All SQL outside the schema, as typed functions of an open `Database`."""
