@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from prefect import flow
 
-from flows.runtime.fanout import stage
 from flows.runtime.home import Home
 from flows.runtime.run import Run
+from flows.runtime.tasks import offline_flow, stage
 from flows.stages.assess.history import History, gather, require_networks
 from flows.stages.assess.outlook import next_levels
 from flows.stages.assess.scoring import constant_columns, grade_confusion, kept_networks, notes_on, scores_of
@@ -30,7 +29,7 @@ class Assessment:
     simulated: bool
 
 
-@flow(name="sitcast-assess", persist_result=False)
+@offline_flow("sitcast-assess")
 def assess(
     readings: Path,
     scores: Path | None = None,

@@ -4,11 +4,11 @@ from datetime import date
 from pathlib import Path
 
 import pandas as pd
-from prefect import flow
 
 from flows.runtime.fanout import fan_out
 from flows.runtime.home import Home
 from flows.runtime.settings import load_settings
+from flows.runtime.tasks import offline_flow
 from flows.stages.forecast import store_forecasts, stored_panel, update_metrics
 from flows.stages.lifecycle import recorded_run
 from flows.stages.panels import panel_of
@@ -22,7 +22,7 @@ from transforms.tables.index_file import read_index
 Results = tuple[pd.DataFrame, pd.DataFrame]  # forecasts, scores
 
 
-@flow(name="sitcast-backtest", persist_result=False)
+@offline_flow("sitcast-backtest")
 def backtest_home(first: date, last: date, models: list[str], home: Path | None = None) -> Results:
     """Stores the forecasts as backtests, and scores them."""
     with recorded_run(Home(home), "backtest") as run:
@@ -36,7 +36,7 @@ def backtest_home(first: date, last: date, models: list[str], home: Path | None 
     return forecasts, scores
 
 
-@flow(name="sitcast-backtest-file", persist_result=False)
+@offline_flow("sitcast-backtest-file")
 def backtest_file(
     file: Path,
     first: date,

@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
-from prefect import flow
-
 from flows.runtime.home import Home
 from flows.runtime.run import Run
+from flows.runtime.tasks import offline_flow
 from flows.stages.collect import read_archive
 from flows.stages.forecast import update_forecasts
 from flows.stages.index import update_index
 from flows.stages.lifecycle import recorded_run
 
 
-@flow(name="sitcast-forecast", persist_result=False)
+@offline_flow("sitcast-forecast")
 def forecast(home: Path | None = None, reread: bool = False) -> Run:
     """Applies the corrections file, adapts and forecasts. With `reread`, reads the whole archive again."""
     with recorded_run(Home(home), "reread" if reread else "forecast") as run:

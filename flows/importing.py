@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from prefect import flow
 
 from flows import FlowError
 from flows.runtime.home import Home
 from flows.runtime.run import Run
+from flows.runtime.tasks import offline_flow
 from flows.stages.forecast import stored_panel
 from flows.stages.index import update_index
 from flows.stages.lifecycle import recorded_run
@@ -32,7 +32,7 @@ class _Files:
     index: tuple[str, dict[str, float]] | None
 
 
-@flow(name="sitcast-import", persist_result=False)
+@offline_flow("sitcast-import")
 def import_counts(
     file: Path, home: Path | None = None, index: Path | None = None, encoding: str | None = None
 ) -> Run:

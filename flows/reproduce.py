@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from prefect import flow
 
 from flows.runtime.fanout import fan_out
 from flows.runtime.home import Home
+from flows.runtime.tasks import offline_flow
 from flows.stages.lifecycle import recorded_run
 from flows.stages.origin import index_weights
 from models.evaluation.metrics import BASELINE
@@ -28,7 +28,7 @@ class Reproduction:
     steps: int | None
 
 
-@flow(name="sitcast-reproduce", persist_result=False)
+@offline_flow("sitcast-reproduce")
 def reproduce(
     home: Path, models: list[str] | None, steps: int | None, seeds: int, folds: int
 ) -> Reproduction:

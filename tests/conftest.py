@@ -46,16 +46,12 @@ def pytest_configure(config):
     config.stash[PREFECT_STACK] = stack, folder
 
 
-def pytest_collection_finish(session):
-    if any("prefect_api" in getattr(item, "fixturenames", ()) for item in session.items):
-        stack, folder = session.config.stash[PREFECT_STACK]
-        stack.enter_context(prefect_server(Home(folder)))
-
-
 @pytest.fixture(scope="session")
-def prefect_api():
-    """A real Prefect server on loopback. Test modules import flows inside their tests, once it is named."""
-    return os.environ["PREFECT_API_URL"]
+def prefect_api(pytestconfig):
+    """A real Prefect server on loopback. Import Prefect and its flows only after asking for this."""
+    stack, folder = pytestconfig.stash[PREFECT_STACK]
+    stack.enter_context(prefect_server(Home(folder)))
+    return os.environ.pop("PREFECT_API_URL")  # left set, it would make a Prefect flow of every command
 
 
 @dataclass
@@ -66,12 +62,14 @@ class Result:
 
 
 @pytest.fixture(scope="session")
-def sitcast_in(prefect_api):
+def sitcast_in(request):
     """Runs a command in this process, in the given home."""
 
     def run(home, *arguments):
         out, err = StringIO(), StringIO()
-        with redirect_stdout(out), redirect_stderr(err):
+        with redirect_stdout(out), redirect_stderr(err), pytest.MonkeyPatch.context() as patch:
+            if arguments[0] in ("run", "backfill", "demo") or "SITCAST_DASK_ADDRESS" in os.environ:
+                patch.setenv("PREFECT_API_URL", request.getfixturevalue("prefect_api"))
             code = cli.run([*map(str, arguments), "--home", str(home)])
         return Result(code, out.getvalue(), err.getvalue())
 

@@ -1,4 +1,4 @@
-"""Runs independent jobs as Prefect tasks: here, or on a Dask cluster where one is set."""
+"""Runs independent jobs: here, or on a Dask cluster where one is set."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,12 +7,10 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from prefect import Task, task
-from prefect.cache_policies import NO_CACHE
-
 from flows import FlowError
 from flows.runtime.progress import progress_bar
 from flows.runtime.settings import load_settings
+from flows.runtime.tasks import as_task, in_prefect
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -20,18 +18,15 @@ Result = TypeVar("Result")
 JOBS_IN_FLIGHT = 32  # jobs may carry reports' bytes, so they are made as they are needed
 DASK_CONNECT_SECONDS = 15
 
-# Prefect would otherwise hash every task's arguments for a cache that sitcast does not use.
-stage = task(cache_policy=NO_CACHE, persist_result=False)
-
 
 def fan_out(work: Callable[[Job], Result], jobs: Iterable[Job], title: str, total: int) -> list[Result]:
     """`work` on each of `total` jobs, in order. It must return its result and write nothing, as it may run
     on another machine."""
     address = load_settings().dask_address
-    as_task: Task[..., Any] = stage(_call).with_options(name=title)
+    task = as_task(_call, title) if in_prefect() else _call
     calls = (partial(work, job) for job in jobs)
     results: list[Result] = []
-    finished: Iterator[Any] = _on_dask(as_task, calls, address) if address and total else map(as_task, calls)
+    finished: Iterator[Any] = _on_dask(task, calls, address) if address and total else map(task, calls)
     with progress_bar(title) as advance:
         advance(0, total)
         for done in finished:
@@ -45,7 +40,7 @@ def _call(call: Callable[[], Any]) -> SimpleNamespace:
     return SimpleNamespace(result=call())
 
 
-def _on_dask(as_task: Task[..., Any], calls: Iterable[Callable[[], Any]], address: str) -> Iterator[Any]:
+def _on_dask(task: Any, calls: Iterable[Callable[[], Any]], address: str) -> Iterator[Any]:
     try:
         from prefect_dask import DaskTaskRunner
     except ImportError as error:
@@ -62,7 +57,7 @@ def _on_dask(as_task: Task[..., Any], calls: Iterable[Callable[[], Any]], addres
             raise FlowError(f"The Dask scheduler at {address} has no workers.")
         waiting: deque[Any] = deque()
         for call in calls:
-            waiting.append(runner.submit(as_task, {"call": call}))
+            waiting.append(runner.submit(task, {"call": call}))
             if len(waiting) == JOBS_IN_FLIGHT:
                 yield waiting.popleft().result()
         while waiting:

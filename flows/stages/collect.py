@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from flows import FlowError
-from flows.runtime.fanout import fan_out, stage
+from flows.runtime.fanout import fan_out
 from flows.runtime.progress import progress_bar
 from flows.runtime.run import Run
+from flows.runtime.tasks import stage
 from flows.stages.origin import claim_for_reports
 from flows.stages.read import REPORT_KEY, Refusal, facts_frame, key_of, read_each, reports_frame
 from flows.views.terminal import counted

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from flows.runtime import clock
-from flows.runtime.fanout import stage
 from flows.runtime.progress import progress_bar
 from flows.runtime.run import Run
+from flows.runtime.tasks import stage
 from flows.stages.origin import index_weights
 from flows.stages.panels import panel_of
 from models import TooLittleHistory

@@ -7,8 +7,8 @@ import pandas as pd
 
 from flows import FlowError
 from flows.runtime import clock
-from flows.runtime.fanout import stage
 from flows.runtime.run import Run
+from flows.runtime.tasks import stage
 from flows.stages.origin import index_weights
 from flows.stages.panels import as_panel
 from flows.views.terminal import counted

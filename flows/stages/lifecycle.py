@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from uuid import uuid4
 
-from prefect.artifacts import create_markdown_artifact
-from prefect.runtime import deployment, flow_run
-
-from flows.runtime import clock
+from flows.runtime import clock, prefect_log
 from flows.runtime.failures import cause_of
 from flows.runtime.home import Home
 from flows.runtime.progress import note
@@ -27,10 +25,10 @@ KILLED = "The run was killed before it finished."
 
 @contextmanager
 def recorded_run(home: Home, command: str) -> Iterator[Run]:
-    """For use inside a flow. Each `home.store.writing()` block that ended before a failure is kept."""
+    """Each `home.store.writing()` block that ended before a failure is kept."""
     settings = load_settings()
     with home.locked():
-        run = Run(home, command, settings, str(flow_run.id), clock.now())
+        run = Run(home, command, settings, prefect_log.flow_run_id() or str(uuid4()), clock.now())
         _begin(run)
         try:
             yield run
@@ -69,10 +67,4 @@ def _finish(run: Run) -> None:
         note(f"Someone had changed an earlier sitcast.duckdb. Their copy is kept in {kept}.")
     write_home_report(run.home, run.home.report)
     lines = [*([SIMULATED_NOTICE] if is_simulated else []), *summary.splitlines()]
-    if deployment.id:  # no command is there to print it
-        note(f"{clock.now():%Y-%m-%d %H:%M} UTC, {run.command}: {run.outcome}. {' '.join(lines)}")
-    # An indented block, so that words from a report stay text.
-    body = "\n".join(f"    {line}" for line in lines)
-    create_markdown_artifact(
-        f"## sitcast {run.command}: {run.outcome}\n\n{body}", key=f"sitcast-{run.command}"
-    )
+    prefect_log.leave_summary(run.command, run.outcome, lines)

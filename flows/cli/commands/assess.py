@@ -36,7 +36,6 @@ def assess(
     home: HomeOption = None,
 ) -> None:
     """Grade readings of your own network, and predict its next danger level."""
-    from flows.runtime.prefect_server import prefect_server
 
     if (
         out
@@ -47,9 +46,8 @@ def assess(
     if out and out.suffix.lower() in (".xlsx", ".xls", ".duckdb", ".parquet"):
         raise typer.BadParameter("--out is written as CSV, so name it FILE.csv.")
     place = Home(home)
-    with prefect_server(place):
-        from flows.assess import assess
-        from flows.views.assess import print_assessment
+    from flows.assess import assess
+    from flows.views.assess import print_assessment
 
-        done = assess(readings, scores, inventory, os_scores, out, encoding, place.folder)
-        print_assessment(done.rows, done.confusions, done.run.findings, done.simulated, out)
+    done = assess(readings, scores, inventory, os_scores, out, encoding, place.folder)
+    print_assessment(done.rows, done.confusions, done.run.findings, done.simulated, out)

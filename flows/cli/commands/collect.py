@@ -88,25 +88,21 @@ def import_(
     home: HomeOption = None,
 ) -> None:
     """Load counts from a CSV or xlsx file, wide or long, and update the index."""
-    from flows.runtime.prefect_server import prefect_server
     from flows.views.run import print_run
 
     place = Home(home)
-    with prefect_server(place):
-        from flows.importing import import_counts
+    from flows.importing import import_counts
 
-        print_run(import_counts(file, place.folder, index, encoding), by_year=True)
+    print_run(import_counts(file, place.folder, index, encoding), by_year=True)
 
 
 @commands.command()
 def reread(home: HomeOption = None) -> None:
     """Read every archived report again, offline, and apply corrections.csv."""
-    from flows.runtime.prefect_server import prefect_server
     from flows.views.run import print_run
 
     place = Home(home)
     place.require_counts(or_reports=True)
-    with prefect_server(place):
-        from flows.forecast import forecast
+    from flows.forecast import forecast
 
-        print_run(forecast(place.folder, reread=True), by_year=True)
+    print_run(forecast(place.folder, reread=True), by_year=True)

@@ -15,15 +15,13 @@ commands = typer.Typer()
 @commands.command()
 def forecast(home: HomeOption = None) -> None:
     """Adapt the models and forecast from what is stored, offline."""
-    from flows.runtime.prefect_server import prefect_server
     from flows.views.run import print_run
 
     place = Home(home)
     place.require_counts()
-    with prefect_server(place):
-        from flows.forecast import forecast
+    from flows.forecast import forecast
 
-        print_run(forecast(place.folder))
+    print_run(forecast(place.folder))
 
 
 @commands.command()
@@ -56,7 +54,6 @@ def backtest(
     home: HomeOption = None,
 ) -> None:
     """Test models from every week in turn, on the home's data or on each series in FILE."""
-    from flows.runtime.prefect_server import prefect_server
     from flows.views.forecasts import print_backtest
     from warehouse import SIMULATED_NOTICE
 
@@ -68,15 +65,14 @@ def backtest(
         raise typer.BadParameter("--index goes with FILE; a home has its own index.")
     place, models = Home(home), model or ["default"]
     is_simulated = not file and place.require_counts()["simulated"]
-    with prefect_server(place):
-        from flows.backtest import backtest_file, backtest_home
-        from warehouse.export import write_frame
+    from flows.backtest import backtest_file, backtest_home
+    from warehouse.export import write_frame
 
-        if file:
-            forecasts, scores = backtest_file(file, first.date(), last.date(), models, index, encoding)
-        else:
-            forecasts, scores = backtest_home(first.date(), last.date(), models, place.folder)
-        if out:
-            asked = forecasts[forecasts.model_id.isin(models)]
-            write_frame(asked.assign(simulated=True) if is_simulated else asked, out)
-        print_backtest(scores, SIMULATED_NOTICE if is_simulated else None, out)
+    if file:
+        forecasts, scores = backtest_file(file, first.date(), last.date(), models, index, encoding)
+    else:
+        forecasts, scores = backtest_home(first.date(), last.date(), models, place.folder)
+    if out:
+        asked = forecasts[forecasts.model_id.isin(models)]
+        write_frame(asked.assign(simulated=True) if is_simulated else asked, out)
+    print_backtest(scores, SIMULATED_NOTICE if is_simulated else None, out)

@@ -62,17 +62,15 @@ def reproduce(
     home: HomeOption = None,
 ) -> None:
     """Run the MAML-BiGRU paper's experiment on the home's index. It takes some minutes."""
-    from flows.runtime.prefect_server import prefect_server
 
     if steps and (folds or (seeds or 1) > 1):
         raise typer.BadParameter("--steps trains once, and goes without --seeds and --folds.")
     place = Home(home)
     place.require_counts()
-    with prefect_server(place):
-        from flows.reproduce import reproduce
-        from flows.views.reproduce import print_reproduction, write_plot
+    from flows.reproduce import reproduce
+    from flows.views.reproduce import print_reproduction, write_plot
 
-        result = reproduce(place.folder, model, steps, seeds or SEEDS, FOLDS if folds is None else folds)
-        print_reproduction(result)
-        write_plot(result, plot := plot or place.folder / "reproduce.svg")
-        print(f"\nPlot: {plot}")
+    result = reproduce(place.folder, model, steps, seeds or SEEDS, FOLDS if folds is None else folds)
+    print_reproduction(result)
+    write_plot(result, plot := plot or place.folder / "reproduce.svg")
+    print(f"\nPlot: {plot}")
