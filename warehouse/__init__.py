@@ -1,6 +1,6 @@
 """The DuckDB file: schema, migrations, views, publishing, exports and the HTML report."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SIMULATED_NOTICE = "SIMULATED sample data: not CNCERT's figures, and no evidence of accuracy."
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from flows import FlowError
 from flows.runtime.home import Home
-from transforms.vocabulary import CNCERT_INDEX_NAME, CNCERT_WEIGHTS
+from transforms.vocabulary import CNCERT_INDEX_NAME, CNCERT_WEIGHTS, INDEX_TARGET
 from warehouse.database import Database
 
 ORIGINS = {"cncert": "CNCERT's reports", "sample": "simulated sample reports", "imported": "imported figures"}
@@ -48,3 +48,6 @@ def set_index(database: Database, name: str, weights: Mapping[str, float]) -> No
     check_index(database, weights)
     database.execute("UPDATE home SET index_name = ?", name)
     database.replace("index_weights", pd.DataFrame(weights.items(), columns=["indicator", "weight"]))
+    members = pd.DataFrame(weights.items(), columns=["indicator", "weight"])
+    database.replace("index_members", members.assign(index_name=name))
+    database.replace("indices", pd.DataFrame({"index_name": [name], "target": [INDEX_TARGET]}))

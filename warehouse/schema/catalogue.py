@@ -2,6 +2,32 @@
 
 from warehouse.schema.declare import INDICATOR, table
 
+INDEX_NAME = ("VARCHAR NOT NULL", "The index, as `sitcast.toml` or its index file names it.")
+
+SERIES = table(
+    "series",
+    "Every series, with its source and the settings that `sitcast.toml` gives it.",
+    indicator=INDICATOR,
+    source_name=("VARCHAR NOT NULL", "The source that gives it."),
+    label=("VARCHAR", "Your own label for it; null if you gave none."),
+    country=("VARCHAR", "The country whose holidays it keeps, as two letters; null if you gave none."),
+)
+
+INDICES = table(
+    "indices",
+    "The home's indices. The main one is that of `situation`.",
+    index_name=INDEX_NAME,
+    target=("VARCHAR NOT NULL", "Its name among forecasts: `sa` for the main index, else `sa:NAME`."),
+)
+
+INDEX_MEMBERS = table(
+    "index_members",
+    "The series of each index, and their weights.",
+    index_name=INDEX_NAME,
+    indicator=INDICATOR,
+    weight=("DOUBLE NOT NULL", "The series' weight when every member is known. An index's sum to 1."),
+)
+
 INDEX_WEIGHTS = table(
     "index_weights",
     "The indicators of the index and their weights.",
@@ -9,5 +35,4 @@ INDEX_WEIGHTS = table(
     weight=("DOUBLE NOT NULL", "The indicator's weight when the basket is whole."),
 )
 
-
-RELATIONS = (INDEX_WEIGHTS,)
+RELATIONS = (SERIES, INDICES, INDEX_MEMBERS, INDEX_WEIGHTS)
