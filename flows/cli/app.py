@@ -5,10 +5,12 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
+from pkgutil import iter_modules
 
 import typer
 
-from flows.cli.commands import assess, collect, forecast, health, parse, query, report, reproduce, serve
+from flows.cli import commands
 from flows.cli.options import HomeOption
 
 INTERRUPTED = 130
@@ -22,8 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"terminal_width": 100, "max_content_width": 100},
 )
-for group in (serve, collect, forecast, reproduce, assess, health, query, report, parse):
-    app.add_typer(group.commands)
+for module in iter_modules(commands.__path__):
+    app.add_typer(import_module(f"{commands.__name__}.{module.name}").commands)
 
 
 @app.callback()

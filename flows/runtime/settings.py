@@ -1,6 +1,6 @@
 """Settings, from SITCAST_* environment variables."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -18,6 +18,7 @@ class Settings(BaseSettings):
     webhook: SecretStr | None = None
     models: Annotated[tuple[str, ...], NoDecode] = ("default", "naive", "maml-bigru", "elman")
     device: str = Field(default="cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
+    lang: Literal["en", "zh"] = "en"
     dask_address: str | None = None
 
     @field_validator("models", mode="before")

@@ -13,7 +13,7 @@ from scrapers import PARSER_VERSION, UnreadableReport
 from scrapers.archive import ArchivedReport
 from scrapers.cncert.facts import Reading
 from scrapers.cncert.reader import read_report
-from warehouse.schema.sources import FACTS, REPORTS
+from warehouse.schema.reports import FACTS, REPORTS
 
 MOST_READERS = 4
 REPORT_KEY = ["sha256", "address", "fetched_at"]

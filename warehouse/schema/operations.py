@@ -22,4 +22,9 @@ RUNS = table(
     versions=("VARCHAR NOT NULL", "The versions of sitcast, its reader and its main libraries, as JSON."),
 )
 
+SIMULATED_MACRO = """
+CREATE OR REPLACE MACRO is_simulated() AS (SELECT origin IS NOT DISTINCT FROM 'sample' FROM home)
+"""
+
 RELATIONS = (HOME, RUNS)
+MACROS = (SIMULATED_MACRO,)

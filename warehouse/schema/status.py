@@ -24,14 +24,14 @@ WITH known AS (
 )
 SELECT CASE WHEN last_outcome = 'failed' THEN 'failed' WHEN weeks = 0 THEN 'empty'
             WHEN today > next_issue_by THEN 'overdue' ELSE 'current' END AS state,
-       origin, origin IS NOT DISTINCT FROM 'sample' AS simulated, index_name, first_week, last_week, weeks,
+       origin, is_simulated() AS simulated, index_name, first_week, last_week, weeks,
        today - (last_week + 6) AS days_since_last_week, next_issue_by,
        (SELECT max(reference_date) FROM forecast_versions) AS forecast_reference_date,
        last_command, last_run_at, last_outcome, last_message
 FROM home, known, collected, expected
 """
 
-IS_SIMULATED = "(SELECT origin IS NOT DISTINCT FROM 'sample' FROM home) AS simulated"
+IS_SIMULATED = "is_simulated() AS simulated"
 
 STATUS = view(
     "status",
