@@ -1,0 +1,60 @@
+"""The page, the brief and alerts in the reader's language.
+
+The code holds the English. Beside this file, SUBJECT.LANG.po has a subject's translations, read as they are.
+"""
+
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+from babel.dates import format_date
+from babel.messages.pofile import read_po
+
+CATALOGUES = Path(__file__).parent
+SHIPPED_NAMES = "names"  # the context of the labels that sitcast ships as data
+
+
+class Words:
+    def __init__(self, lang: str = "en") -> None:
+        self.lang = lang
+        self._translations = _translations(lang)
+
+    def gettext(self, message: str) -> str:
+        return self._translations.get((None, message), message)
+
+    def ngettext(self, singular: str, plural: str, n: int) -> str:
+        """Chinese has one form for every number."""
+        return self._translations.get((None, singular), singular if n == 1 else plural)
+
+    def phrase(self, message: str, /, **values: object) -> str:
+        """A message with its `%(name)s` places filled. A percent sign is written `%%`."""
+        return self.gettext(message) % values
+
+    def phrase_n(self, singular: str, plural: str, n: int, /, **values: object) -> str:
+        """Likewise, with `n` in the place `%(num)s`."""
+        return self.ngettext(singular, plural, n) % (values | {"num": f"{n:,}"})
+
+    def label(self, label: str) -> str:
+        """The labels of CNCERT's series and of the presets are translated. A user's own stay as they are."""
+        return self._translations.get((SHIPPED_NAMES, label), label)
+
+    def day(self, day: date) -> str:
+        return format_date(day, self.phrase("d MMM y"), self.lang)
+
+    def number(self, value: float) -> str:
+        """As exact as a reader can use: 12,345 and 12 and 1.5 and 0.472."""
+        return f"{value:,.0f}" if abs(value) >= 10 else f"{round(value, 1 if abs(value) >= 1 else 3):g}"
+
+
+@cache
+def _translations(lang: str) -> dict[tuple[str | None, str], str]:
+    found = {}
+    for path in sorted(CATALOGUES.glob(f"*.{lang}.po")):
+        with path.open("rb") as file:
+            for message in read_po(file):
+                english, translated = (
+                    m if isinstance(m, str) else m[0] for m in (message.id, message.string or "")
+                )
+                if english and translated:
+                    found[message.context, english] = translated
+    return found
