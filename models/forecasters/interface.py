@@ -1,7 +1,7 @@
 """What every forecasting model is given, and what it gives back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -23,7 +23,7 @@ def no_progress(done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class IndexHistory:
-    """The index over a panel's weeks, and how it follows from the panel's series."""
+    """An index over a panel's weeks, and how it follows from the panel's series."""
 
     values: Floats  # [week], 0 to 1, NaN where unknown
     breaks: Flags  # [week], the basket changed in this week
@@ -33,16 +33,33 @@ class IndexHistory:
     # (past [series, week], restarts, weights [series], future [path, series, horizon]) -> [path, horizon]
     project: Callable[[Floats, Flags, Floats, Floats], Floats]
 
+    def head(self, weeks: int) -> "IndexHistory":
+        return replace(
+            self, values=self.values[:weeks], breaks=self.breaks[:weeks], basket=self.basket[:, :weeks]
+        )
+
 
 @dataclass(frozen=True)
 class Panel:
-    """Weekly series on one unbroken run of Mondays. Its last week is the origin of a forecast."""
+    """Weekly series on one unbroken run of Mondays."""
 
     weeks: NDArray[np.datetime64]  # [week], as days
     names: tuple[str, ...]
     values: Floats  # [series, week], counts or chained levels, NaN where unknown
     restarts: Flags  # [series, week], values from here on are on another scale than those before
-    index: IndexHistory | None = None
+    indices: Mapping[str, IndexHistory] = field(default_factory=dict)  # by target: `sa`, `sa:severe`
+    countries: tuple[str | None, ...] = ()  # [series], whose holidays, as ISO codes; empty if none is given
+    sources: tuple[str, ...] = ()  # [series], the source's name; empty if all come from one
+    arbitrary: Flags | None = None  # [series, week], the value is a level chained from an arbitrary base
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.indices, Mapping):  # until every caller passes them by target
+            object.__setattr__(self, "indices", {INDEX_TARGET: self.indices} if self.indices else {})
+
+    @property
+    def index(self) -> IndexHistory | None:
+        """The main index."""
+        return self.indices.get(INDEX_TARGET)
 
     @property
     def sundays(self) -> NDArray[np.datetime64]:
@@ -55,13 +72,14 @@ class Panel:
 
     def head(self, weeks: int) -> "Panel":
         """The first `weeks` weeks: all that was known when they ended."""
-        index = self.index and replace(
-            self.index,
-            values=self.index.values[:weeks],
-            breaks=self.index.breaks[:weeks],
-            basket=self.index.basket[:, :weeks],
+        return replace(
+            self,
+            weeks=self.weeks[:weeks],
+            values=self.values[:, :weeks],
+            restarts=self.restarts[:, :weeks],
+            indices={target: index.head(weeks) for target, index in self.indices.items()},
+            arbitrary=None if self.arbitrary is None else self.arbitrary[:, :weeks],
         )
-        return Panel(self.weeks[:weeks], self.names, self.values[:, :weeks], self.restarts[:, :weeks], index)
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def test_the_index_follows_todays_basket_and_a_peak_that_leaves_its_year():
     values = np.vstack([noisy_counts(series=1, size=1e4), COUNTS[1]])
     values[0, -50] *= 20
     panel = panel_from(values, with_index=True)
-    alone = replace(panel, index=replace(panel.index, basket=np.outer([1.0, 0.0], np.ones(170))))
+    alone = replace(panel, indices={"sa": replace(panel.index, basket=np.outer([1.0, 0.0], np.ones(170)))})
     medians = MODEL.predict(SHIPPED, alone).quantiles["sa"][:, 3]
     assert medians[:2].max() < 0.15 and medians[2:].min() > 0.3
 
