@@ -6,60 +6,50 @@ a new one. With a plain file it would be, silently.
 """
 
 import fcntl
-import hashlib
 import shutil
 from pathlib import Path
 
-from warehouse.files import replacing
-from warehouse.store import PUBLISHED_NAME, Store
-
-LOG_NAME = f"{PUBLISHED_NAME}.wal"
+from warehouse.editions import FILE_NAME, LOG_NAME, checksum
+from warehouse.store import Store
 
 
 def publish(store: Store) -> list[Path]:
     """Returns the old editions that an analyst had changed, which are kept."""
-    editions = store.home / "editions"
-    previous = _adopt_previous(store, editions)
-    edition = _new_edition(store.private, editions)
-    link = store.home / f".{PUBLISHED_NAME}.link"
+    previous = _set_aside_previous(store)
+    edition = store.editions.add(store.private)
+    link = store.home / f".{FILE_NAME}.link"
     link.unlink(missing_ok=True)
-    link.symlink_to((edition / PUBLISHED_NAME).relative_to(store.home))
+    link.symlink_to((edition / FILE_NAME).relative_to(store.home))
     link.replace(store.published)
     # The previous edition stays for a reader who followed the link a moment ago.
-    old = [folder for folder in sorted(editions.iterdir()) if folder.name not in (edition.name, previous)]
+    old = [folder for folder in store.editions.newest_first() if folder.name not in (edition.name, previous)]
     return [kept for folder in old if (kept := _retire(folder, store.home / "analyst-changes"))]
 
 
-def _new_edition(source: Path, editions: Path) -> Path:
-    """Its folder is named by its number and its checksum, by which a later change is noticed."""
-    numbers = (folder.name.partition("-")[0] for folder in editions.glob("*"))
-    number = max((int(text) for text in numbers if text.isdigit()), default=0) + 1
-    edition = editions / f"{number:06}-{_checksum(source)}"
-    edition.mkdir(parents=True)
-    with replacing(edition / PUBLISHED_NAME) as partial:
-        shutil.copyfile(source, partial)
-    return edition
-
-
-def _adopt_previous(store: Store, editions: Path) -> str | None:
-    """The name of the edition now published, with any log left at the link moved beside it."""
-    if not store.published.exists():
-        (store.home / LOG_NAME).unlink(missing_ok=True)
+def _set_aside_previous(store: Store) -> str | None:
+    """Puts whatever is in the link's place into an edition. Returns the name of the one linked to."""
+    published, stray_log, linked = store.published, store.home / LOG_NAME, None
+    if published.is_symlink() and published.exists():
+        edition = published.resolve().parent
+        linked = edition.name
+    elif published.exists():  # the home was copied without its links
+        digest = checksum(published)
+        edition = store.editions.new_folder(digest if store.editions.knows(digest) else "changed")
+        published.replace(edition / FILE_NAME)  # moved, not copied, as someone may be writing to it
+    else:
+        stray_log.unlink(missing_ok=True)
         return None
-    # A home copied without its links has a plain file here.
-    is_link = store.published.is_symlink()
-    edition = store.published.resolve().parent if is_link else _new_edition(store.published, editions)
-    if (stray := store.home / LOG_NAME).exists():  # DuckDB 1.1 does not follow the link
-        stray.replace(edition / LOG_NAME)
-    return edition.name if is_link else None
+    if stray_log.exists():  # DuckDB 1.1 does not follow the link
+        stray_log.replace(edition / LOG_NAME)
+    return linked
 
 
 def _retire(edition: Path, changes: Path) -> Path | None:
-    file = edition / PUBLISHED_NAME
+    file = edition / FILE_NAME
     if file.exists():
         if _is_open_for_writing(file):
             return None
-        if (edition / LOG_NAME).exists() or not edition.name.endswith(_checksum(file)):
+        if (edition / LOG_NAME).exists() or not edition.name.endswith(checksum(file)):
             changes.mkdir(exist_ok=True)
             return edition.replace(changes / edition.name)
     shutil.rmtree(edition, ignore_errors=True)
@@ -73,8 +63,3 @@ def _is_open_for_writing(file: Path) -> bool:
         except (BlockingIOError, PermissionError):
             return True
     return False
-
-
-def _checksum(file: Path) -> str:
-    with file.open("rb") as handle:
-        return hashlib.file_digest(handle, "sha256").hexdigest()[:16]

@@ -9,14 +9,16 @@ import duckdb
 
 from warehouse import FORMAT_VERSION, WarehouseError
 from warehouse.database import Database
+from warehouse.editions import FILE_NAME, Editions, checksum
 from warehouse.files import replacing
 
-PUBLISHED_NAME = "sitcast.duckdb"
 # Analysts' tools lag, and sitcast contacts nothing unasked.
 CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "storage_compatibility_version": "v1.0.0",
     "autoinstall_known_extensions": False,
 }
+
+_found_whole: set[tuple[int, ...]] = set()
 
 
 class Store:
@@ -24,58 +26,103 @@ class Store:
 
     def __init__(self, home: Path) -> None:
         self.home = home
-        self.private = home / "private" / PUBLISHED_NAME
-        self.published = home / PUBLISHED_NAME
+        self.private = home / "private" / FILE_NAME
+        self.published = home / FILE_NAME
+        self.editions = Editions(home)
+        self.damaged_copy: Path | None = None  # where a writer has put a private file that it gave up
 
     @property
     def newest(self) -> Path | None:
-        """A home restored from nothing but the analysts' file carries on from that."""
-        return next((path for path in (self.private, self.published) if path.exists()), None)
+        """None if nothing is stored."""
+        places = (self.private, self.published, self.editions.folder)
+        return next((path for path in places if path.exists()), None)
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        if not (path := self.newest):
+        if not self.newest:
             raise WarehouseError(
-                f"Nothing is stored in {self.home} yet. Start with `sitcast backfill` or `sitcast import`, "
-                "or name another home with --home."
+                f"Nothing is stored in {self.home} yet. Start with `sitcast backfill`, `sitcast init` or "
+                "`sitcast import`, or name another home with --home."
             )
-        with self._connect(path, read_only=True) as database:
-            if self._format_version(database) == FORMAT_VERSION:
-                yield database
-                return
+        if self._private_is_whole():
+            with self._connect(self.private, read_only=True) as database:
+                if self._format_version(database) == FORMAT_VERSION:
+                    yield database
+                    return
+        # A reader holds no lock, so it mends or upgrades a copy and leaves the file to the next run.
+        with self.trying() as database:
+            yield database
+
+    @contextmanager
+    def trying(self) -> Iterator[Database]:
+        """A copy to change at will, which is thrown away. It needs no lock, and no home."""
         from tempfile import TemporaryDirectory
 
-        # A reader holds no lock, so it upgrades a copy and leaves the file to the next run.
-        with TemporaryDirectory() as folder:
-            copy = Store(Path(folder))
-            shutil.copyfile(path, copy.published)
-            with copy.writing():
-                pass
-            with copy.reading() as database:
-                yield database
+        with TemporaryDirectory() as folder, self._drafting(Path(folder) / FILE_NAME) as database:
+            yield database
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
         """All of the block's changes are kept or, if it raises or the process dies, none."""
-        from warehouse import migrations
-
-        source = self.newest
         self.private.parent.mkdir(parents=True, exist_ok=True)
         for leftover in self.private.parent.glob(".*.partial*"):
             leftover.unlink()
         with replacing(self.private) as draft:
-            if source:
-                shutil.copyfile(source, draft)
-            else:
-                draft.unlink()  # DuckDB takes an empty file for a damaged one
-            with self._connect(draft, read_only=False) as database:
-                if not source:
-                    migrations.create(database.connection)
-                elif (found := self._format_version(database)) < FORMAT_VERSION:
-                    migrations.upgrade(database.connection, found)
+            with self._drafting(draft) as database:
                 yield database
                 # Closing would checkpoint too, but says nothing if the disk is full.
                 database.execute("CHECKPOINT")
+            if self.private.exists() and not self._private_is_whole():
+                self.damaged_copy = self.private.with_name(f"damaged-{checksum(self.private)}.duckdb")
+                self.private.replace(self.damaged_copy)
+            elif self._is_restored_from_published():
+                self.editions.new_folder(checksum(self.published))  # it is ours now, and no analyst's change
+        _found_whole.add(_identity(self.private))
+
+    @contextmanager
+    def _drafting(self, draft: Path) -> Iterator[Database]:
+        """Opens at `draft` the last state that sitcast itself wrote, in today's format."""
+        from warehouse import migrations
+
+        if is_new := not self.newest:
+            draft.unlink(missing_ok=True)  # DuckDB takes an empty file for a damaged one
+        elif self._private_is_whole():
+            shutil.copyfile(self.private, draft)
+        elif self._is_restored_from_published():
+            shutil.copyfile(self.published, draft)
+        elif not self.editions.restore(draft):
+            raise WarehouseError(
+                f"The warehouse {self.private} is missing or damaged, and no copy of it is as sitcast left "
+                "it. Nothing was changed. Put a backup there or, to accept what analysts changed, a copy of "
+                f"{self.published}."
+            )
+        with self._connect(draft, read_only=False) as database:
+            if is_new:
+                migrations.create(database.connection)
+            elif (found := self._format_version(database)) < FORMAT_VERSION:
+                migrations.upgrade(database.connection, found)
+            yield database
+
+    def _is_restored_from_published(self) -> bool:
+        return self.newest == self.published and not self.editions.folder.exists()
+
+    def _private_is_whole(self) -> bool:
+        """A file that was published has a known checksum. DuckDB checks any other's blocks as it reads."""
+        if not self.private.exists():
+            return False
+        if (identity := _identity(self.private)) in _found_whole:
+            return True
+        if not self.editions.knows(checksum(self.private)):
+            try:
+                with duckdb.connect(self.private, read_only=True, config=CONFIG) as connection:
+                    for (name,) in connection.sql("SELECT table_name FROM duckdb_tables()").fetchall():
+                        connection.table(name).aggregate("max(hash(COLUMNS(*)))").fetchall()
+            except duckdb.Error as error:
+                if isinstance(error, duckdb.ConnectionException) or "set lock" in str(error):
+                    raise self._unusable(error) from error  # someone has it open, which is no damage
+                return False
+        _found_whole.add(identity)
+        return True
 
     @contextmanager
     def _connect(self, path: Path, *, read_only: bool) -> Iterator[Database]:
@@ -83,7 +130,10 @@ class Store:
             with duckdb.connect(path, read_only=read_only, config=CONFIG) as connection:
                 yield Database(connection)
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-            raise WarehouseError(f"The warehouse in {self.home} cannot be used: {error}") from error
+            raise self._unusable(error) from error
+
+    def _unusable(self, error: duckdb.Error) -> WarehouseError:
+        return WarehouseError(f"The warehouse in {self.home} cannot be used: {error}")
 
     def _format_version(self, database: Database) -> int:
         try:
@@ -96,3 +146,8 @@ class Store:
                 "It was left as it is. Upgrade sitcast."
             )
         return found
+
+
+def _identity(file: Path) -> tuple[int, ...]:
+    status = file.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns

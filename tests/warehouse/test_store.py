@@ -93,8 +93,60 @@ def test_a_home_carries_on_from_a_copy_of_the_published_file_alone(store, tmp_pa
     shutil.copyfile(store.published, restored.published)
     with restored.reading() as database:
         assert database.value("SELECT index_name FROM home") == "first"
-    rename_index(restored, "second")
+    assert rename_index(restored, "second") == []
     assert published_name(restored) == "second"
+
+
+def tamper(file):
+    with duckdb.connect(file) as connection:
+        connection.execute("UPDATE home SET index_name = 'tampered'")
+
+
+def kept_names(store):
+    kept = (store.home / "analyst-changes").glob("*/sitcast.duckdb")
+    return [duckdb.connect(file).sql("SELECT index_name FROM home").fetchall()[0][0] for file in kept]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.write_bytes(b""),
+        lambda file: file.write_bytes(file.read_bytes()[:20_000]),
+        lambda file: file.write_bytes(file.read_bytes().replace(b"first", b"fjrst")),
+        lambda file: shutil.rmtree(file.parent),
+    ],
+)
+def test_a_damaged_warehouse_recovers_and_neither_adopts_nor_loses_an_analysts_edit(store, damage):
+    tamper(store.published)
+    damage(store.private)
+    for opening in (store.reading, store.writing):
+        with opening() as database:
+            assert database.value("SELECT index_name FROM home") == "first"
+    publish(store), publish(store)
+    assert published_name(store) == "first" and kept_names(store) == ["tampered"]
+
+
+@pytest.mark.parametrize("loses_private", [False, True])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_home_copied_without_links(store, tmp_path_factory, loses_private, is_edited):
+    copy = Store(shutil.copytree(store.home, tmp_path_factory.mktemp("copy") / "home"))
+    if is_edited:
+        tamper(copy.published)
+    if loses_private:
+        copy.private.unlink()
+    with copy.writing():
+        pass
+    publish(copy)
+    assert published_name(copy) == "first" and kept_names(copy) == ["tampered"] * is_edited
+
+
+def test_a_trial_leaves_nothing(store, tmp_path):
+    for each in (store, Store(tmp_path / "absent")):
+        with each.trying() as database:
+            database.execute("UPDATE home SET index_name = 'tried'")
+    with store.reading() as database:
+        assert database.value("SELECT index_name FROM home") == "first"
+    assert not (tmp_path / "absent").exists()
 
 
 def test_a_newer_format_is_refused_untouched(store):
