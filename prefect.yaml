@@ -6,13 +6,13 @@ pull:
   - prefect.deployments.steps.set_working_directory:
       directory: .
 
+# No concurrency limit: a reboot mid-run would leave its slot taken for good, and the home has its own lock.
 deployments:
   - name: weekly
     description: Collects, checks, indexes, forecasts, alerts and publishes.
     entrypoint: flows.weekly.weekly
     work_pool:
       name: sitcast
-    concurrency_limit: 1
     schedules:
       - slug: weekly
         cron: "0 18 * * 5"
@@ -28,4 +28,3 @@ deployments:
     entrypoint: flows.backfill.backfill
     work_pool:
       name: sitcast
-    concurrency_limit: 1

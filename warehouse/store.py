@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
 from warehouse import FORMAT_VERSION, WarehouseError
-from warehouse.database import Database
+from warehouse.database import Database, literal
 from warehouse.editions import FILE_NAME, Editions, checksum
 from warehouse.files import replacing
 
@@ -56,8 +57,6 @@ class Store:
     @contextmanager
     def trying(self) -> Iterator[Database]:
         """A copy to change at will, which is thrown away. It needs no lock, and no home."""
-        from tempfile import TemporaryDirectory
-
         with TemporaryDirectory() as folder, self._drafting(Path(folder) / FILE_NAME) as database:
             yield database
 
@@ -66,9 +65,9 @@ class Store:
         """All of the block's changes are kept or, if it raises or the process dies, none."""
         self.private.parent.mkdir(parents=True, exist_ok=True)
         for leftover in self.private.parent.glob(".*.partial*"):
-            leftover.unlink()
-        with replacing(self.private) as draft:
-            with self._drafting(draft) as database:
+            (shutil.rmtree if leftover.is_dir() else Path.unlink)(leftover)
+        with replacing(self.private) as partial:
+            with _where_duckdb_can_write(partial) as draft, self._drafting(draft) as database:
                 yield database
                 # Closing would checkpoint too, but says nothing if the disk is full.
                 database.execute("CHECKPOINT")
@@ -114,11 +113,11 @@ class Store:
             return True
         if not self.editions.knows(checksum(self.private)):
             try:
-                with duckdb.connect(self.private, read_only=True, config=CONFIG) as connection:
+                with _attached(self.private, read_only=True) as connection:
                     for (name,) in connection.sql("SELECT table_name FROM duckdb_tables()").fetchall():
                         connection.table(name).aggregate("max(hash(COLUMNS(*)))").fetchall()
             except duckdb.Error as error:
-                if isinstance(error, duckdb.ConnectionException) or "set lock" in str(error):
+                if "set lock" in str(error):
                     raise self._unusable(error) from error  # someone has it open, which is no damage
                 return False
         _found_whole.add(identity)
@@ -127,7 +126,7 @@ class Store:
     @contextmanager
     def _connect(self, path: Path, *, read_only: bool) -> Iterator[Database]:
         try:
-            with duckdb.connect(path, read_only=read_only, config=CONFIG) as connection:
+            with _attached(path, read_only=read_only) as connection:
                 yield Database(connection)
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise self._unusable(error) from error
@@ -146,6 +145,26 @@ class Store:
                 "It was left as it is. Upgrade sitcast."
             )
         return found
+
+
+@contextmanager
+def _where_duckdb_can_write(path: Path) -> Iterator[Path]:
+    """DuckDB takes a `?` in a path for a query, and would put its log outside the home."""
+    if "?" not in str(path.resolve()):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        yield Path(folder) / FILE_NAME
+        shutil.copyfile(Path(folder) / FILE_NAME, path)
+
+
+@contextmanager
+def _attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
+    # A draft is kept whole or not at all, so it needs no log.
+    mode = "READ_ONLY" if read_only else "RECOVERY_MODE no_wal_writes"
+    with duckdb.connect(config=CONFIG | {"temp_directory": f"{path}.tmp"}) as connection:
+        connection.execute(f"ATTACH {literal(str(path))} AS sitcast (TYPE duckdb, {mode}); USE sitcast")
+        yield connection
 
 
 def _identity(file: Path) -> tuple[int, ...]:

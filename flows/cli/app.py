@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Annotated
 
 import typer
 
@@ -16,7 +17,8 @@ from flows.cli.options import HomeOption
 INTERRUPTED = 130
 
 app = typer.Typer(
-    help="CNCERT's weekly threat counts as a traceable security-situation index, with forecasts.",
+    help="Weekly threat counts, from CNCERT, open feeds or your own exports, as a traceable index with "
+    "forecasts and alerts.",
     epilog="Start with `sitcast demo`.",
     no_args_is_help=True,
     add_completion=False,
@@ -28,8 +30,21 @@ for module in iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").commands)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"sitcast {version('sitcast')}")
+        raise typer.Exit
+
+
 @app.callback()
-def options(home: HomeOption = None) -> None:
+def options(
+    home: HomeOption = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     if home:
         os.environ["SITCAST_HOME"] = str(home)
 
@@ -47,11 +62,17 @@ def run(arguments: list[str]) -> int:
             raise
         from flows.runtime.failures import cause_of
 
+        if partly_done := getattr(error, "run", None):
+            from flows.views.run import print_run
+
+            print_run(partly_done)
         print(f"Error: {cause_of(error)}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
     return 1
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("Error: sitcast needs symbolic links and POSIX file locks. On Windows, run it in WSL.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The libraries make millions of objects as they load, and none of it is garbage.
     gc.set_threshold(200_000, 20, 20)

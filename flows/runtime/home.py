@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from flows import FlowError
+from warehouse.queries.home import status_of
 from warehouse.store import Store
 
 LEAST_FREE_MB = 16  # less than this cannot hold even one more copy of the warehouse
@@ -23,6 +24,8 @@ class Home:
         self.checkpoints = self.folder / "checkpoints"
         self.corrections = self.folder / "corrections.csv"
         self.prefect = self.folder / "prefect"
+        self.prefect_login = self.prefect / "login"
+        self.settings_file = self.folder / "sitcast.toml"
         self.report = self.folder / "report.html"
 
     def table_file(self, sha256: str, name: str) -> Path:
@@ -31,13 +34,13 @@ class Home:
 
     @property
     def advice_when_empty(self) -> str:
-        return f"{self.folder} holds no counts yet. Start with `sitcast backfill` or `sitcast import`."
+        return f"{self.folder} holds no counts yet. Start with `sitcast backfill`, `init` or `import`."
 
     def require_counts(self, *, or_reports: bool = False) -> dict[str, Any]:
         """The home's status. An empty home fails here, before a server starts or a run is recorded."""
         if self.store.newest:
             with self.store.reading() as database:
-                status = database.row("FROM status")
+                status = status_of(database)
             if status["weeks"] or (or_reports and self.archive.exists()):
                 return status
         raise FlowError(self.advice_when_empty)

@@ -1,5 +1,7 @@
 """What a run leaves in Prefect's interface. Outside a Prefect flow, nothing."""
 
+import logging
+
 from flows.runtime import clock
 from flows.runtime.progress import note
 from flows.runtime.tasks import in_prefect
@@ -11,6 +13,13 @@ def flow_run_id() -> str | None:
     from prefect.runtime import flow_run
 
     return str(flow_run.id)
+
+
+def log(words: str, *, is_failure: bool) -> None:
+    """Under the task or flow that is running."""
+    from prefect import get_run_logger
+
+    get_run_logger().log(logging.ERROR if is_failure else logging.INFO, "%s", words)
 
 
 def leave_summary(command: str, outcome: str, lines: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Gives the flows a Prefect server: the user's, or one of the home's own."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -10,13 +11,17 @@ from contextlib import contextmanager
 from flows import FlowError
 from flows.runtime.home import Home
 
-USUAL_PORT = 4200
+LOOPBACK, USUAL_PORT = "127.0.0.1", 4200
 # Prefect's logs still reach its server. The terminal gets sitcast's own words.
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL"}
+# Relative, as a home's name may hold characters that mean something in an address.
+OWN_DATABASE = {"PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///prefect.db"}
 
 
 @contextmanager
-def prefect_server(home: Home, *, scheduling: bool = False, port: int | None = 0) -> Iterator[None]:
+def prefect_server(
+    home: Home, *, scheduling: bool = False, host: str = LOOPBACK, port: int | None = 0
+) -> Iterator[None]:
     """Import flows inside this block: Prefect reads its settings once, as it loads.
 
     Our server's socket listens at once, so it starts while the caller loads its libraries, and the first
@@ -30,11 +35,15 @@ def prefect_server(home: Home, *, scheduling: bool = False, port: int | None = 0
         return
     home.prefect.mkdir(mode=0o700, exist_ok=True)
     log_path = home.prefect / "server.log"
-    with _listen(port) as listener, log_path.open("ab") as log:
-        os.environ.update(_settings_for(home, f"http://127.0.0.1:{listener.getsockname()[1]}"))
+    with _listen(host, port) as listener, log_path.open("ab") as log:
+        os.environ.update(_settings_for(home, *listener.getsockname()))
         mode = ["scheduling"] if scheduling else []
         server = subprocess.Popen(
             [sys.executable, "-P", "-m", "flows.runtime.server_process", str(listener.fileno()), *mode],
+            # Prefect takes settings from files in the working folder, and would migrate the database there.
+            cwd=home.prefect,
+            env={name: value for name, value in os.environ.items() if not _names_a_database(name)}
+            | OWN_DATABASE,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
@@ -57,32 +66,51 @@ def prefect_server(home: Home, *, scheduling: bool = False, port: int | None = 0
         server.communicate()
 
 
-def _listen(port: int | None) -> socket.socket:
+def _names_a_database(variable: str) -> bool:
+    return variable.upper().startswith(("PREFECT_SERVER_DATABASE_", "PREFECT_API_DATABASE_"))
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
     try:
-        listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+        listener = socket.create_server((host, USUAL_PORT if port is None else port))
     except OSError as error:
         if port is None:
-            return _listen(0)
+            return _listen(host, 0)
         raise FlowError(
-            f"Port {port} is not free for Prefect's server. Choose another with --port."
+            f"Prefect's server cannot use {host}, port {port}: {error.strerror}. Change --host or --port."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _settings_for(home: Home, address: str) -> dict[str, str]:
+def _login(home: Home) -> str:
+    """The home's own `user:password`, which only its owner can read."""
+    from boltons.fileutils import atomic_save
+    from filelock import FileLock
+
+    with FileLock(home.prefect / "login.lock"):
+        if not home.prefect_login.exists():
+            with atomic_save(home.prefect_login, file_perms=0o600, overwrite_part=True) as file:
+                file.write(f"sitcast:{secrets.token_urlsafe()}".encode())
+    return home.prefect_login.read_text().strip()
+
+
+def _settings_for(home: Home, host: str, port: int) -> dict[str, str]:
+    host = LOOPBACK if host == "0.0.0.0" else host
+    address, login = f"http://{host}:{port}", _login(home)
     return {
         "PREFECT_HOME": str(home.prefect),
         "PREFECT_API_URL": f"{address}/api",
+        "PREFECT_API_AUTH_STRING": login,
+        "PREFECT_SERVER_API_AUTH_STRING": login,
+        "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_API_REQUEST_TIMEOUT": "300",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         # By default any web page could call this server, and have it run a flow.
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": address,
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home.prefect / "ui"),
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        "no_proxy": ",".join(
-            filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
-        ),
+        "no_proxy": ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), host])),
     }
 
 

@@ -1,9 +1,11 @@
 """One run of a command in a home."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
 
+from flows import FlowError
 from flows.events import Event
 from flows.runtime.home import Home
 from flows.runtime.settings import Settings
@@ -18,11 +20,26 @@ class Run:
     settings: Settings
     id: str
     started_at: datetime
+    listener: Callable[[Event], None] = lambda _: None
     outcome: str = "done"
     findings: list[Any] = field(default_factory=list)
 
     def record(self, *events: Event) -> None:
-        self.findings += events
+        for event in events:
+            self.findings.append(event)
+            self.listener(event)
 
     def events_of(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.findings if isinstance(event, kind)]
+
+    @property
+    def failures(self) -> list[Event]:
+        return [event for event in self.events_of(Event) if event.is_failure]
+
+
+class PartlyFailed(FlowError):
+    """Some of a run's work failed. The rest was done, and is published."""
+
+    def __init__(self, message: str, run: Run | None = None) -> None:
+        super().__init__(message)
+        self.run = run

@@ -67,11 +67,11 @@ def running(command, **options):
                 process.kill()
 
 
-def completed_on_schedule(api):
+def completed_on_schedule(api, auth):
     """Waits for a run that the server's scheduler made."""
     wanted = {"flow_runs": {"tags": {"all_": ["auto-scheduled"]}}}
     for _ in range(300):
-        runs = httpx.post(f"{api}/flow_runs/filter", json=wanted, timeout=120).json()
+        runs = httpx.post(f"{api}/flow_runs/filter", json=wanted, auth=auth, timeout=120).json()
         assert not [run["state"] for run in runs if run["state_type"] in ("FAILED", "CRASHED")]
         if done := [run for run in runs if run["state_type"] == "COMPLETED"]:
             return done[0]
@@ -92,11 +92,14 @@ def test_the_demo_runs_from_a_wheel_without_noise(from_wheel, query, tmp_path):
     assert "<svg" in home.report.read_text()
 
 
-def test_two_runs_at_once_both_end_well(from_wheel, site, query, tmp_path):
+def test_two_runs_at_once_both_end_well_and_keep_to_their_home(from_wheel, site, query, tmp_path):
     sitcast, options = from_wheel
-    runs = [subprocess.Popen([sitcast, "run", "--site", site.url], **options) for _ in range(2)]
+    home, theirs = Home(tmp_path / "a%41#b?c"), tmp_path / "theirs.db"
+    (tmp_path / ".env").write_text(f"PREFECT_SERVER_DATABASE_CONNECTION_URL=sqlite+aiosqlite:///{theirs}")
+    command = [sitcast, "run", "--site", site.url, "--home", home.folder]
+    runs = [subprocess.Popen(command, **options) for _ in range(2)]
     assert [(run.communicate()[0], run.returncode)[1] for run in runs] == [0, 0]
-    home = Home(tmp_path / "home")
+    assert {path.name for path in tmp_path.iterdir()} == {".env", home.folder.name}
     assert query(home, "SELECT outcome FROM runs ORDER BY rowid") == [("new_data",), ("overdue",)]
     assert query(home, "SELECT max(version) FROM count_versions") == [(1,)]
 
@@ -108,13 +111,20 @@ def test_serve_fires_its_schedule_and_a_worker_fires_prefect_yamls(from_wheel, s
     ) as serve:
         said = serve.stdout.readline() + serve.stdout.readline()
         api = re.search(r"http://127.0.0.1:\d+", said)[0] + "/api"
-        run = completed_on_schedule(api)
+        login = Home(tmp_path / "home").prefect_login
+        auth = tuple(login.read_text().split(":"))
+        assert login.stat().st_mode & 0o077 == 0 and auth[1] not in said
+        assert httpx.post(f"{api}/flow_runs/filter", timeout=120).status_code == 401
+        run = completed_on_schedule(api, auth)
+        assert not run["parameters"].get("site")
+        logs = httpx.post(f"{api}/logs/filter", auth=auth).json()
+        assert any(log["task_run_id"] and "report" in log["message"] for log in logs)
         [artifact] = httpx.post(
-            f"{api}/artifacts/filter", json={"artifacts": {"flow_run_id": {"any_": [run["id"]]}}}
+            f"{api}/artifacts/filter", json={"artifacts": {"flow_run_id": {"any_": [run["id"]]}}}, auth=auth
         ).json()
         assert "sitcast run" in artifact["data"]
         assert query(Home(tmp_path / "home"), "SELECT weeks > 10 FROM status") == [(True,)]
-        httpx.delete(f"{api}/deployments/{run['deployment_id']}").raise_for_status()
+        httpx.delete(f"{api}/deployments/{run['deployment_id']}", auth=auth).raise_for_status()
 
         deployments = yaml.safe_load((ROOT / "prefect.yaml").read_text())
         deployments["deployments"][0]["schedules"][0]["cron"] = "* * * * * */20"
@@ -122,6 +132,7 @@ def test_serve_fires_its_schedule_and_a_worker_fires_prefect_yamls(from_wheel, s
         worker_home = Home(tmp_path / "worker")
         options["env"] |= {
             "PREFECT_API_URL": api,
+            "PREFECT_API_AUTH_STRING": login.read_text(),
             "PREFECT_HOME": str(tmp_path / "prefect"),
             "SITCAST_HOME": str(worker_home.folder),
             "SITCAST_SITE": site.url,

@@ -140,6 +140,13 @@ def test_a_home_copied_without_links(store, tmp_path_factory, loses_private, is_
     assert published_name(copy) == "first" and kept_names(copy) == ["tampered"] * is_edited
 
 
+def test_a_home_may_have_any_name(tmp_path):
+    store = Store(tmp_path / "a%41#b?c 'd'*")
+    for name in ("first", "second"):
+        rename_index(store, name)
+    assert published_name(store) == "second" and list(tmp_path.iterdir()) == [store.home]
+
+
 def test_a_trial_leaves_nothing(store, tmp_path):
     for each in (store, Store(tmp_path / "absent")):
         with each.trying() as database:

@@ -27,6 +27,9 @@ def serve(
     cron: Annotated[
         str | None, typer.Option(metavar="EXPRESSION", help="A schedule of your own, in Asia/Shanghai time.")
     ] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where Prefect's server listens; 0.0.0.0 is everywhere.")
+    ] = "127.0.0.1",
     port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, help="For Prefect's server. [default: 4200, or any free one]"),
@@ -37,7 +40,7 @@ def serve(
     from flows.runtime.prefect_server import prefect_server
 
     place = Home(home)
-    with prefect_server(place, scheduling=True, port=port):
+    with prefect_server(place, scheduling=True, host=host, port=port):
         from flows.cli.schedule import serve_weekly
 
         serve_weekly(place, site, cron)
