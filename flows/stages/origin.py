@@ -33,7 +33,7 @@ def claim_for_reports(home: Home, simulated: bool) -> None:
 
 
 def index_weights(database: Database) -> dict[str, float]:
-    return {row["indicator"]: row["weight"] for row in database.rows("FROM index_weights ORDER BY rowid")}
+    return {row["indicator"]: row["weight"] for row in database.rows("FROM index_weights")}
 
 
 def check_index(database: Database, weights: Mapping[str, float]) -> None:
@@ -47,7 +47,6 @@ def check_index(database: Database, weights: Mapping[str, float]) -> None:
 def set_index(database: Database, name: str, weights: Mapping[str, float]) -> None:
     check_index(database, weights)
     database.execute("UPDATE home SET index_name = ?", name)
-    database.replace("index_weights", pd.DataFrame(weights.items(), columns=["indicator", "weight"]))
     members = pd.DataFrame(weights.items(), columns=["indicator", "weight"])
     database.replace("index_members", members.assign(index_name=name))
     database.replace("indices", pd.DataFrame({"index_name": [name], "target": [INDEX_TARGET]}))

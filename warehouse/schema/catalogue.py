@@ -1,6 +1,6 @@
 """What a home follows: its series and indices."""
 
-from warehouse.schema.declare import INDICATOR, table
+from warehouse.schema.declare import INDICATOR, table, view
 
 INDEX_NAME = ("VARCHAR NOT NULL", "The index, as `sitcast.toml` or its index file names it.")
 
@@ -28,11 +28,27 @@ INDEX_MEMBERS = table(
     weight=("DOUBLE NOT NULL", "The series' weight when every member is known. An index's sum to 1."),
 )
 
-INDEX_WEIGHTS = table(
+INDEX_WEIGHTS = view(
     "index_weights",
-    "The indicators of the index and their weights.",
-    indicator=INDICATOR,
-    weight=("DOUBLE NOT NULL", "The indicator's weight when the basket is whole."),
+    "The indicators of the main index and their weights.",
+    """
+    SELECT indicator, weight, m.rowid FROM index_members m JOIN indices USING (index_name)
+    WHERE target = 'sa' ORDER BY m.rowid
+    """,
+    INDEX_MEMBERS,
+    rowid="The member's place.",
 )
 
+# No column inside may be called `target`, or it would shadow a caller's.
+BASIS_MACRO = """
+CREATE OR REPLACE MACRO index_basis(wanted) AS (
+    SELECT basis FROM (
+        SELECT indices.target AS index_target,
+               md5(string_agg(printf('%s=%.9f', indicator, weight), ',' ORDER BY indicator)) AS basis
+        FROM indices JOIN index_members USING (index_name) GROUP BY ALL
+    ) WHERE index_target = wanted
+)
+"""
+
 RELATIONS = (SERIES, INDICES, INDEX_MEMBERS, INDEX_WEIGHTS)
+MACROS = (BASIS_MACRO,)
