@@ -83,6 +83,15 @@ class Panel:
 
 
 @dataclass(frozen=True)
+class Origins:
+    """The weeks of a panel to forecast from, target by target."""
+
+    series: Flags  # [series, week]
+    indices: Mapping[str, Flags]  # target -> [week]
+    uses_later_counts: bool = False  # an index may use its members' counts from after its own last week
+
+
+@dataclass(frozen=True)
 class Forecast:
     """One origin's forecasts. A target that cannot be forecast is left out."""
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from models import TooLittleHistory
-from models.forecasters.interface import HORIZONS, INDEX_TARGET, QUANTILES, Floats, Forecast, Panel
+from models.forecasters.interface import HORIZONS, INDEX_TARGET, QUANTILES, Floats, Forecast, Origins, Panel
 from models.forecasters.targets import is_current, level_shares, weeks_since_known
 from models.forecasters.windows import WINDOW_WEEKS, Series, Task
 
@@ -89,7 +89,13 @@ def full_tasks(series: Series, width: int = WINDOW_WEEKS) -> list[Task]:
 
 
 def forecast(
-    name: str, panel: Panel, predictor_for: PredictorFor, held_out_year: int, width: int = WINDOW_WEEKS
+    name: str,
+    panel: Panel,
+    predictor_for: PredictorFor,
+    held_out_year: int,
+    width: int = WINDOW_WEEKS,
+    *,
+    origins: Origins | None = None,
 ) -> Forecast:
     """The median is the network's own value, and the spread is that of its past errors and their negatives.
 
