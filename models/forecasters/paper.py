@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.forecasters import recursion
-from models.forecasters.interface import Forecast, Panel, Progress, Weights, no_progress
+from models.forecasters.interface import Forecast, Origins, Panel, Progress, Weights, no_progress
 from models.forecasters.windows import Pairs, Series
 from models.paper.learner import Learner
 
@@ -26,13 +26,14 @@ class PaperForecaster(Learner):
             HELD_OUT_YEAR: np.array([split.held_out_year])
         }
 
-    def predict(self, weights: Weights, panel: Panel) -> Forecast:
+    def predict(self, weights: Weights, panel: Panel, origins: Origins | None = None) -> Forecast:
         network = {name: array for name, array in weights.items() if name != HELD_OUT_YEAR}
         return recursion.forecast(
             self.name,
             panel,
             lambda known: self.predictor(network, live_support(known)),
             int(weights[HELD_OUT_YEAR][0]),
+            origins=origins,
         )
 
 
