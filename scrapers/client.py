@@ -1,42 +1,35 @@
-"""A polite HTTP client that stays on one host and always gives up in bounded time."""
+"""A polite HTTP client: it keeps its pace, tries again after passing trouble, and follows redirects."""
 
-import ipaddress
-import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from importlib.metadata import version
+from dataclasses import dataclass, field
 from typing import Self, TypeVar
-from urllib.parse import urljoin, urlsplit, urlunsplit
+from urllib.parse import quote, urljoin
 
-import requests
-import urllib3
-from protego import Protego
-from urllib3.exceptions import InvalidHeader, MaxRetryError
+import tenacity
+from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from scrapers import CodedError, ScrapeError
-from scrapers.limits import MAX_PAGE_BYTES
+from scrapers.exchange import Connection, FetchError, Request, Response, Timeouts
 
-USER_AGENT = f"sitcast/{version('sitcast')} (archives CNCERT's public weekly reports; python-requests)"
-# The site is known to answer 403 when it is merely busy.
-BUSY_STATUSES = {403, 408, 429, *range(500, 600)}
+BUSY_STATUSES = frozenset({408, 429, *range(500, 600)})
 REDIRECT_STATUSES = {301, 302, 303, 307, 308}
-CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+RETRIED = {"busy", "cut_short"}
+RETRIED_ONCE = {"unreachable", "timeout", "not_pdf", "no_report", "no_list", "no_count"}
 
 T = TypeVar("T")
+
+_last_request: dict[str, float] = {}  # by host, so that two sources on one host share its pace
 
 
 @dataclass(frozen=True)
 class ClientSettings:
     """Times are in seconds."""
 
-    interval: float = 2.0  # between requests; loopback is exempt
-    connect_timeout: float = 5.0
-    read_timeout: float = 15.0
-    deadline: float = 180.0  # for one whole download, however steadily it drips
+    interval: float = 2.0  # between requests to a site, unless it is on loopback
+    timeouts: Timeouts = field(default_factory=Timeouts)
     retries: int = 3
     backoff: float = 1.0
     max_wait: float = 60.0  # the most that Retry-After or Crawl-delay can ask for
@@ -44,219 +37,98 @@ class ClientSettings:
     max_list_pages: int = 2000
 
 
-class FetchError(CodedError):
-    """One address gave nothing usable. docs/site.md lists the codes."""
+@dataclass(frozen=True)
+class Validators:
+    """What a conditional request names a copy by."""
 
-    retry_after: float = 0.0
+    etag: str | None = None
+    last_modified: str | None = None
+
+    @classmethod
+    def of(cls, response: Response) -> Self:
+        modified = response.headers.get("Last-Modified")
+        # A file that changed in this very second may change again within it.
+        is_settled = modified != response.headers.get("Date")
+        return cls(response.headers.get("ETag") or None, modified if modified and is_settled else None)
 
     @property
-    def site_trouble(self) -> bool:
-        """Whether it says more about the site's health than about this address."""
-        return self.code in {"unreachable", "timeout", "busy", "cut_short", "tls"}
+    def conditions(self) -> Mapping[str, str]:
+        asked = {"If-None-Match": self.etag, "If-Modified-Since": self.last_modified}
+        return {name: value for name, value in asked.items() if value}
 
 
-@dataclass(frozen=True)
-class Response:
-    address: str  # after redirects
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
+class Client(ABC):
+    """A subclass says where redirects may lead."""
 
+    busy_statuses: Collection[int] = BUSY_STATUSES
 
-class _Session(requests.Session):
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        """Keeps requests from reading a redirect's body, which it would do without any cap."""
-
-
-class Client:
-    def __init__(self, site: str, settings: ClientSettings) -> None:
-        self.site = _checked_site(site)
+    def __init__(self, host: str, settings: ClientSettings, interval: float) -> None:
+        self.host = host
         self.settings = settings
-        self._root = urlsplit(self.site)
-        self._loopback = is_loopback(self._root.hostname or "")
-        self._session = _Session()
-        self._session.headers["User-Agent"] = USER_AGENT
-        self._session.trust_env = not self._loopback  # a proxy cannot reach our loopback
-        self._interval = settings.interval
-        self._last_request = float("-inf")
-        self._robots: Protego | None = None
+        self.interval = interval
+        self._connection = Connection()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._session.close()
+        self._connection.close()
 
-    def get(
-        self,
-        address: str,
-        parse: Callable[[Response], T],
-        *,
-        cached: Response | None = None,
-        max_bytes: int = MAX_PAGE_BYTES,
-    ) -> tuple[Response, T]:
-        """A response and what `parse` makes of it; `parse` raises FetchError if the content is lacking.
+    @abstractmethod
+    def redirected(self, request: Request, address: str) -> Request:
+        """The request to make next, or a FetchError."""
 
-        Given a `cached` copy, the request is conditional, and the copy stands in if nothing has changed.
-        """
-        if self._robots is None:
-            self._read_robots()
-        validators = cached.headers if cached else {}
-        conditions = {ask: validators[name] for name, ask in CONDITIONS.items() if validators.get(name)}
-
-        def attempt() -> tuple[Response, T]:
-            response = self._follow(address, conditions, max_bytes)
-            if response.status == 304 and cached:
-                response = replace(cached, address=response.address)
-            elif response.status != 200:
-                raise _status_error(response)
-            return response, parse(response)
-
-        return self._retrying(attempt)
-
-    def on_site(self, address: str) -> str:
-        """The address rebuilt on the site's own host, never less secure than the site's root."""
-        with suppress(ValueError):
-            parts = urlsplit(address)
-            same_host = parts.hostname == self._root.hostname and _odd_port(address) == _odd_port(self.site)
-            if same_host and parts.scheme in {"http", "https"}:
-                scheme = self._root.scheme if self._root.port else max(parts.scheme, self._root.scheme)
-                return urlunsplit((scheme, self._root.netloc, parts.path, parts.query, ""))
-        raise FetchError("off_site", f"{address[:200]} is not on {self._root.netloc}, so it was not followed")
-
-    def _read_robots(self) -> None:
-        """As RFC 9309 has it: a missing file allows everything, and a failing server nothing."""
-
-        def attempt() -> str:
-            response = self._follow(urljoin(self.site, "/robots.txt"), {}, MAX_PAGE_BYTES)
-            if response.status >= 500 or response.status == 429:
-                raise _status_error(response)
-            return response.body.decode("utf-8-sig", "replace") if response.status == 200 else ""
-
-        try:
-            self._robots = Protego.parse(self._retrying(attempt))
-        except FetchError as error:
-            if error.site_trouble:
-                raise
-            self._robots = Protego.parse("")
-        asked = self._robots.crawl_delay(USER_AGENT) or 0
-        self._interval = max(self._interval, min(asked, self.settings.max_wait))
-
-    def _retrying(self, attempt: Callable[[], T]) -> T:
-        # Retry is driven from here, not mounted, so that it also covers bodies and keeps to the rate limit.
-        retry = Retry(total=self.settings.retries, backoff_factor=self.settings.backoff)
-        while True:
-            try:
-                return attempt()
-            except FetchError as error:
-                if error.code not in {"busy", "cut_short"}:
-                    once_more = error.code in {"unreachable", "timeout", "not_pdf", "no_report", "no_list"}
-                    if retry.history or not once_more:
-                        raise
-                try:
-                    retry = retry.increment()
-                except MaxRetryError:
-                    raise error from None
-                wait = max(error.retry_after, retry.get_backoff_time(), self.settings.backoff)
-                time.sleep(min(wait, self.settings.max_wait))
-
-    def _follow(self, address: str, headers: Mapping[str, str], max_bytes: int) -> Response:
+    def follow(self, request: Request) -> Response:
         for _ in range(self.settings.max_redirects + 1):
-            address = self.on_site(address)
-            if self._robots and not self._robots.can_fetch(address, USER_AGENT):
-                raise FetchError("robots", f"The site's robots.txt does not allow fetching {address}")
-            response = self._exchange(address, headers, max_bytes)
+            response = self._paced(request)
             if response.status not in REDIRECT_STATUSES or "Location" not in response.headers:
                 return response
-            address = resolve(
-                address, response.headers["Location"].encode("latin-1").decode(errors="replace")
-            )
-        raise FetchError("redirect_loop", f"{address} redirects without end")
+            # Escaped byte for byte, so that the server gets back what it sent, in whatever encoding.
+            location = quote(response.headers["Location"], safe="%/:=&?~#+!$,;'@()*[]", encoding="latin-1")
+            request = self.redirected(request, resolve(request.address, location))
+        raise FetchError("redirect_loop", f"{request.shown_as} redirects without end")
 
-    def _exchange(self, address: str, headers: Mapping[str, str], max_bytes: int) -> Response:
-        """One request, in a thread: no socket time-out bounds a name look-up or dripping headers."""
-        if not self._loopback:
-            time.sleep(max(0.0, self._last_request + self._interval - time.monotonic()))
-        outcome: Future[Response] = Future()
+    def retrying(self, attempt: Callable[[], T]) -> T:
+        """Not mounted on the connection, so that it also covers bodies and keeps to the pace."""
+        growing = tenacity.wait_exponential(multiplier=self.settings.backoff)
 
-        def download() -> None:
-            try:
-                outcome.set_result(self._download(address, headers, max_bytes))
-            except Exception as error:
-                outcome.set_exception(error)
+        def is_passing(state: tenacity.RetryCallState) -> bool:
+            code = getattr(_error_of(state), "code", None)
+            return code in RETRIED or (code in RETRIED_ONCE and state.attempt_number == 1)
 
-        threading.Thread(target=download, daemon=True).start()
+        def wait(state: tenacity.RetryCallState) -> float:
+            asked = getattr(_error_of(state), "retry_after", 0)
+            return min(max(asked, growing(state)), self.settings.max_wait)
+
+        stop = tenacity.stop_after_attempt(1 + self.settings.retries)
+        return tenacity.Retrying(time.sleep, stop, wait, is_passing, reraise=True)(attempt)
+
+    def status_error(self, response: Response, shown_as: str) -> FetchError:
+        if response.status in self.busy_statuses:
+            code = "busy"
+        else:
+            code = "refused" if response.status in {401, 403} else "not_found"
+        error = FetchError(code, f"{shown_as} answered with HTTP status {response.status}")
+        with suppress(InvalidHeader, ValueError, OverflowError):
+            error.retry_after = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+        return error
+
+    def _paced(self, request: Request) -> Response:
+        if (wait := _last_request.get(self.host, float("-inf")) + self.interval - time.monotonic()) > 0:
+            time.sleep(wait)
         try:
-            return outcome.result(self.settings.deadline)
-        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-            raise _network_error(address, error) from error
+            return self._connection.exchange(request, self.settings.timeouts)
         finally:
-            self._last_request = time.monotonic()
-
-    def _download(self, address: str, headers: Mapping[str, str], max_bytes: int) -> Response:
-        deadline = time.monotonic() + self.settings.deadline
-        timeout = (self.settings.connect_timeout, self.settings.read_timeout)
-        with self._session.get(address, headers=headers, timeout=timeout, stream=True) as response:
-            body = bytearray()
-            while chunk := response.raw.read1(1 << 16, decode_content=True):
-                body += chunk
-                if len(body) > max_bytes:
-                    raise FetchError("too_large", f"{address} is larger than {max_bytes >> 20} MB")
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-            return Response(address, response.status_code, response.headers, bytes(body))
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+            _last_request[self.host] = time.monotonic()
 
 
 def resolve(base: str, link: str) -> str:
-    """A link made absolute. A malformed one is left as it is, for `on_site` to refuse."""
+    """A link made absolute. A malformed one is left as it is, to be refused when it is followed."""
     try:
         return urljoin(base, link.strip())
     except ValueError:
         return link
 
 
-def _odd_port(address: str) -> int | None:
-    port = urlsplit(address).port
-    return None if port in {80, 443} else port
-
-
-def _checked_site(site: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(site.strip())
-        if "@" in parts.netloc:
-            raise ScrapeError("The site's address may not hold a user name or password: it is published")
-        if parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0:
-            return urlunsplit((parts.scheme, parts.netloc, parts.path.rstrip("/"), "", ""))
-    raise ScrapeError(f"{site!r} is not a site's address; give its root, such as http://127.0.0.1:8000")
-
-
-def _status_error(response: Response) -> FetchError:
-    code = "busy" if response.status in BUSY_STATUSES else "not_found"
-    error = FetchError(code, f"{response.address} answered with HTTP status {response.status}")
-    with suppress(InvalidHeader, ValueError, OverflowError):
-        error.retry_after = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    return error
-
-
-def _network_error(address: str, error: Exception) -> FetchError:
-    cause: BaseException = error
-    while deeper := cause.__cause__ or cause.__context__:
-        cause = deeper
-    reason = getattr(cause, "strerror", None) or type(cause).__name__
-    host = urlsplit(address).netloc
-    if isinstance(error, requests.exceptions.SSLError):
-        return FetchError("tls", f"No verified TLS connection to {host} could be made: {reason}")
-    if isinstance(error, requests.ConnectTimeout):
-        return FetchError("unreachable", f"Cannot reach {host}: it does not answer")
-    if isinstance(error, TimeoutError | requests.Timeout | urllib3.exceptions.TimeoutError):
-        return FetchError("timeout", f"{address} took too long to answer")
-    if isinstance(error, requests.ConnectionError):
-        return FetchError("unreachable", f"Cannot reach {host}: {reason}")
-    return FetchError("cut_short", f"The download of {address} broke off: {reason}")
+def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None

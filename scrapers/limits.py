@@ -1,7 +1,8 @@
-"""How large and how slow a report may be. Real ones are under 5 MB and 20 pages."""
+"""How large a table, and how large and slow a report, may be. Real reports are under 5 MB and 20 pages."""
 
 from scrapers import UnreadableReport
 
+MAX_TABLE_BYTES = 4 << 30
 MAX_REPORT_BYTES = 50 << 20
 MAX_PAGE_BYTES = 5 << 20  # an HTML or text file
 MAX_PAGES = 200

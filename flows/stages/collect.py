@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from flows import FlowError
+from flows.runtime import clock
 from flows.runtime.fanout import fan_out
 from flows.runtime.progress import progress_bar
 from flows.runtime.run import Run
@@ -35,6 +36,7 @@ def download(run: Run, site: str, first_year: int, last_year: int, *, thorough: 
         collected = collect(
             site,
             Archive(run.home.archive),
+            clock.now(),
             first_year=first_year,
             last_year=last_year,
             progress=advance,
@@ -68,7 +70,7 @@ def take_folder(run: Run, folder: Path) -> Readings:
         raise FlowError(f"{folder} mixes real reports with simulated ones. Take the simulated ones out.")
     claim_for_reports(run.home, kinds.pop())
     archive = Archive(run.home.archive)
-    readings = {archive.add_file(path).sha256: reading for path, reading in by_file.items()}
+    readings = {archive.add_file(path, clock.now()).sha256: reading for path, reading in by_file.items()}
     run.findings.append(f"Took {counted(len(readings), 'file')} from {folder.name}.")
     return readings
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -40,7 +40,7 @@ def read_each(files: Sequence[bytes]) -> list[Reading | Refusal]:
 
 
 def key_of(report: ArchivedReport) -> tuple[str, str, datetime]:
-    return report.sha256, report.address, report.fetched_at.astimezone(UTC).replace(tzinfo=None)
+    return report.sha256, report.address, report.fetched_at.replace(tzinfo=None)
 
 
 def reports_frame(

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from scrapers import PARSER_VERSION, ScrapeError
-from scrapers.client import Client, ClientSettings, Response
+from scrapers.client import ClientSettings
 from scrapers.cncert.pages import check_pdf, is_pdf, list_address, parse_list, report_address
 from scrapers.cncert.reader import read_report
 from scrapers.cncert.reader.labels import HEADLINE
+from scrapers.cncert.site import SiteClient
+from scrapers.exchange import Response
 from scrapers.limits import MAX_REPORT_BYTES
 
 STAGES = ("list", "detail page", "newest PDF", "reading")
@@ -36,7 +38,7 @@ class Stage:
 
 def examine(site: str, settings: ClientSettings | None = None) -> list[Stage]:
     """Follow the newest issue from the list to its figures. Nothing is stored."""
-    with Client(site, settings or ClientSettings()) as client:
+    with SiteClient(site, settings or ClientSettings()) as client:
         visit = _Visit(client)
         try:
             visit.follow_newest()
@@ -69,7 +71,7 @@ def save_bundle(stages: list[Stage], path: Path) -> Path:
 
 
 class _Visit:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: SiteClient) -> None:
         self.client = client
         self.stages: list[Stage] = []
         self.body = b""

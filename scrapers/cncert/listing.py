@@ -1,16 +1,18 @@
 """Walking the site's paged list no further than needed, by remembering what it listed before."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 
 from scrapers import ScrapeError
-from scrapers.archive import Archive, Source
-from scrapers.client import Client, Response, resolve
+from scrapers.archive import Archive, Provenance
+from scrapers.client import resolve
 from scrapers.cncert.pages import ListPage, Row, list_address, parse_list, path_of
+from scrapers.cncert.site import SiteClient
+from scrapers.exchange import Response
+from transforms.vocabulary import WEEK, nth_week
 
 # An old issue slipped into the depths of the list is found by walking all of it this often.
 FULL_WALK_EVERY = timedelta(days=28)
@@ -26,17 +28,24 @@ class Listing:
     complete_from: int = 9999  # every row from this year on is known
     walked_on: date = date.min
     failures: dict[str, int] = field(default_factory=dict)  # how often each row's download has failed
+    second_looks: dict[str, int] = field(default_factory=dict)  # how often a refused one was asked for again
 
     @classmethod
     def load(cls, archive: Archive, site: str) -> "Listing":
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            saved = json.loads((archive.folder / "listing.json").read_bytes())
+        with suppress(ValueError, TypeError, KeyError):
+            saved = archive.recall("listing")
             rows = [
                 Row(year, issue, listed_on and date.fromisoformat(listed_on), resolve(site, address))
                 for year, issue, listed_on, address in saved["rows"]
             ]
             walked_on = date.fromisoformat(saved["walked_on"])
-            return cls({row.key: row for row in rows}, saved["complete_from"], walked_on, saved["failures"])
+            return cls(
+                {row.key: row for row in rows},
+                saved["complete_from"],
+                walked_on,
+                saved["failures"],
+                saved.get("second_looks", {}),
+            )
         return cls()
 
     def save(self, archive: Archive, site: str) -> None:
@@ -49,9 +58,7 @@ class Listing:
             )
             for row in self.rows.values()
         ]
-        archive.write(
-            archive.folder / "listing.json", json.dumps(vars(self) | {"rows": rows}, default=str).encode()
-        )
+        archive.remember("listing", vars(self) | {"rows": rows})
 
     def oldest_first(self) -> list[Row]:
         newest_last = reversed(self.rows.values())
@@ -59,17 +66,22 @@ class Listing:
 
 
 def refresh(
-    client: Client, archive: Archive, first_year: int, thorough: bool, check_origin: Callable[[bool], None]
+    client: SiteClient,
+    archive: Archive,
+    now: datetime,
+    first_year: int,
+    thorough: bool,
+    check_origin: Callable[[bool], None],
 ) -> Listing:
     """The list from `first_year` on. It is saved only after a whole walk, so a cut one is made again."""
     known = Listing.load(archive, client.site)
-    full = thorough or first_year < known.complete_from or date.today() - known.walked_on > FULL_WALK_EVERY
+    full = thorough or first_year < known.complete_from or now.date() - known.walked_on > FULL_WALK_EVERY
     seen: dict[str, Row] = {}
     complete_from = 0
     for number, (response, page) in enumerate(list_pages(client)):
         if number == 0:
             check_origin(page.simulated)
-        archive.store(Source("list", response.address, path_of(response.address)), response.body)
+        archive.store(Provenance("list", response.address, path_of(response.address)), response.body, now)
         seen |= {row.key: row for row in page.rows if row.key not in seen}
         if page.rows and max(row.year for row in page.rows) < first_year:
             complete_from = first_year
@@ -81,13 +93,13 @@ def refresh(
             f"{list_address(client.site)} lists no weekly report: the site's layout has changed"
         )
     if full:
-        known = replace(known, complete_from=complete_from, walked_on=date.today())
+        known = replace(known, complete_from=complete_from, walked_on=now.date())
     known.rows = seen | {key: row for key, row in known.rows.items() if key not in seen and not full}
     known.save(archive, client.site)
     return known
 
 
-def list_pages(client: Client) -> Iterator[tuple[Response, ListPage]]:
+def list_pages(client: SiteClient) -> Iterator[tuple[Response, ListPage]]:
     address: str | None = list_address(client.site)
     visited: set[object] = set()
     for _ in range(client.settings.max_list_pages):
@@ -114,5 +126,4 @@ def _nothing_new_beyond(page: ListPage, known: dict[str, Row], seen: dict[str, R
 
 
 def _consecutive(earlier: tuple[int, int], later: tuple[int, int]) -> bool:
-    year, issue = earlier
-    return later == (year, issue + 1) or (issue >= 52 and later == (year + 1, 1))
+    return nth_week(*later) - nth_week(*earlier) <= WEEK

@@ -10,11 +10,12 @@ from urllib.parse import unquote, urlsplit
 from bs4 import BeautifulSoup, Tag
 
 from scrapers import UnreadableReport
-from scrapers.client import FetchError, Response, resolve
+from scrapers.client import resolve
 from scrapers.cncert.facts import SIMULATED_MARK
 from scrapers.cncert.reader import read_report
 from scrapers.cncert.reader.labels import ISSUE, OTHER_REPORTS
 from scrapers.cncert.reader.title import issue_in
+from scrapers.exchange import FetchError, Response
 
 LIST_PATH = "/publish/main/44/index.html"
 _DATE = re.compile(r"(20\d\d)[-./年](\d\d?)[-./月](\d\d?)")

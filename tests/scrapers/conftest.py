@@ -1,9 +1,12 @@
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
+from scrapers import client
 from scrapers.archive import Archive
 
 
@@ -11,8 +14,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         """A route is a body, a status, a function of this handler, or a list of those to give in turn."""
         self.server.requests.append(self.path)
-        self.server.agents.add(self.headers["User-Agent"])
-        route = self.server.routes.get(self.path, 404)
+        self.server.headers.append(self.headers)
+        route = self.server.routes.get(self.path.partition("?")[0], 404)
         if isinstance(route, list):
             route = route.pop(0) if len(route) > 1 else route[0]
         with suppress(ConnectionError):
@@ -43,7 +46,7 @@ def start_server():
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.routes, server.requests, server.agents = {}, [], set()
+        server.routes, server.requests, server.headers = {}, [], []
         server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         servers.append(server)
@@ -63,3 +66,11 @@ def server(start_server):
 @pytest.fixture
 def archive(tmp_path):
     return Archive(tmp_path / "archive")
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The client's sleeps, noted and not slept."""
+    asked = []
+    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=asked.append, monotonic=time.monotonic))
+    return asked

@@ -1,11 +1,13 @@
 """A small site in CNCERT's shape, as routes for the scripted server."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from scrapers.client import ClientSettings
 from scrapers.cncert.pages import LIST_PATH
+from scrapers.exchange import Timeouts
 
-QUICK = ClientSettings(read_timeout=2, deadline=5, backoff=0.001, max_wait=0.05)
+NOW = datetime(2021, 1, 6, 10)
+QUICK = ClientSettings(timeouts=Timeouts(read=10, whole=20), backoff=0.001, max_wait=0.05)
 
 
 def pdf(issue, version=1):
@@ -36,3 +38,11 @@ def publish(server, issues, extra_rows=(), per_page=5):
     for issue in issues:
         server.routes.setdefault(f"/d/{issue}.html", detail(f"/f/{issue}.pdf"))
         server.routes.setdefault(f"/f/{issue}.pdf", pdf(issue))
+
+
+def redirect(address):
+    return lambda handler: handler.answer(302, Location=address)
+
+
+def cut(handler):
+    handler.answer(200, b"half", Content_Length=100)

@@ -5,22 +5,25 @@ import os
 import pytest
 
 from scrapers import ScrapeError
-from scrapers.archive import Archive, Source
+from scrapers.archive import Archive, Provenance
+from tests.scrapers.scripted import NOW
 
 
 def store(archive, issue, data):
-    return archive.store(Source("report", f"http://127.0.0.1/{issue}.pdf", f"/{issue}", 2020, issue), data)
+    return archive.store(
+        Provenance("report", f"http://127.0.0.1/{issue}.pdf", f"/{issue}", 2020, issue), data, NOW
+    )
 
 
 def test_a_saved_file_is_added_once_whatever_its_name(archive, tmp_path):
     for name in ["周报 1.txt", "copy.txt", "周报 1.txt"]:
         (tmp_path / name).write_bytes(b"report")
-        archive.add_file(tmp_path / name)
+        archive.add_file(tmp_path / name, NOW)
     [report] = Archive(archive.folder).reports()
     assert (report.address, report.issue) == ((tmp_path / "周报 1.txt").as_uri(), None)
     assert report.sha256 == hashlib.sha256(b"report").hexdigest()
     with pytest.raises(ScrapeError, match=r"Cannot read.*absent"):
-        archive.add_file(tmp_path / "absent")
+        archive.add_file(tmp_path / "absent", NOW)
 
 
 def test_a_report_that_is_put_back_is_the_newest_again(archive):

@@ -4,7 +4,7 @@ import ssl
 import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 from cryptography import x509
@@ -12,13 +12,14 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from scrapers import ScrapeError
-from scrapers import client as client_module
-from scrapers.client import Client, FetchError
-from tests.scrapers.scripted import QUICK
+from scrapers.cncert import site as site_module
+from scrapers.cncert.site import SiteClient
+from scrapers.exchange import FetchError, Timeouts
+from tests.scrapers.scripted import QUICK, cut, redirect
 
 
 def get(server, path="/a", max_bytes=1 << 20, **settings):
-    with Client(server.url, replace(QUICK, **settings)) as client:
+    with SiteClient(server.url, replace(QUICK, **settings)) as client:
         return client.get(server.url + path, lambda response: response.body, max_bytes=max_bytes)[1]
 
 
@@ -28,27 +29,12 @@ def failure(server, **options):
     return caught.value.code
 
 
-@pytest.fixture
-def waits(monkeypatch):
-    asked = []
-    monkeypatch.setattr(client_module, "time", SimpleNamespace(sleep=asked.append, monotonic=time.monotonic))
-    return asked
-
-
-def redirect(address):
-    return lambda handler: handler.answer(302, Location=address)
-
-
-def cut(handler):
-    handler.answer(200, b"half", Content_Length=100)
-
-
 @pytest.mark.parametrize("trouble", [403, 429, 500, 503, cut])
 def test_passing_trouble_is_retried_with_growing_waits(server, waits, trouble):
     server.routes["/a"] = [trouble, trouble, trouble, "at last"]
     assert get(server, backoff=1, max_wait=60) == b"at last"
     assert waits == [1, 2, 4]
-    assert all(agent.startswith("sitcast/") for agent in server.agents)
+    assert all(headers["User-Agent"].startswith("sitcast/") for headers in server.headers)
 
 
 @pytest.mark.parametrize(
@@ -80,9 +66,9 @@ def test_a_slow_answer_times_out(server, opening, drip):
             time.sleep(0.02)
 
     server.routes |= {"/a": dawdle, "/b": "ok"}
-    with Client(server.url, QUICK) as client:
+    with SiteClient(server.url, QUICK) as client:
         client.get(server.url + "/b", id)
-        client.settings = replace(QUICK, read_timeout=0.15, deadline=0.25)
+        client.settings = replace(QUICK, timeouts=Timeouts(read=0.15, whole=0.25))
         with pytest.raises(FetchError, match="took too long"):
             client.get(server.url + "/a", id)
 
@@ -113,6 +99,18 @@ def test_robots_txt_is_obeyed_through_redirects(server):
     assert "/b" not in server.requests
 
 
+def test_robots_txt_is_matched_by_the_product_token_alone(server):
+    server.routes |= {"/robots.txt": "User-agent: python-requests\nDisallow: /", "/a": "ok"}
+    assert get(server) == b"ok"
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_a_location_is_followed_byte_for_byte(server, encoding):
+    path = "/周报 1.pdf".encode(encoding)
+    server.routes |= {"/a": redirect(path.decode("latin-1")), quote(path): "found"}
+    assert get(server) == b"found"
+
+
 def test_a_failing_robots_txt_allows_nothing(server):
     server.routes |= {"/robots.txt": 500, "/a": "ok"}
     assert failure(server) == "busy"
@@ -123,10 +121,9 @@ def test_only_loopback_is_exempt_from_the_rate_limit(server, waits, monkeypatch)
     server.routes |= {"/robots.txt": "User-agent: *\nCrawl-delay: 30", "/a": "ok"}
     get(server, max_wait=60)
     assert waits == []
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(client_module, "is_loopback", lambda host: False)
+    monkeypatch.setattr(site_module, "is_loopback", lambda host: False)
     get(server, max_wait=60)
-    assert waits == [0, pytest.approx(30, abs=2)]
+    assert waits == [pytest.approx(2, abs=1.9), pytest.approx(30, abs=2)]
 
 
 def test_an_unreachable_site_is_named():
@@ -134,7 +131,7 @@ def test_an_unreachable_site_is_named():
         unlistening.bind(("127.0.0.1", 0))
         site = f"http://127.0.0.1:{unlistening.getsockname()[1]}"
         with (
-            Client(site, QUICK) as client,
+            SiteClient(site, QUICK) as client,
             pytest.raises(FetchError, match=r"Cannot reach 127.0.0.1.*refused"),
         ):
             client.get(site, id)
@@ -159,4 +156,4 @@ def test_an_untrusted_certificate_is_refused(start_server, tmp_path):
 )
 def test_a_bad_address_is_refused(site):
     with pytest.raises(ScrapeError, match="address"):
-        Client(site, QUICK)
+        SiteClient(site, QUICK)

@@ -6,14 +6,14 @@ import pytest
 from scrapers import ScrapeError
 from scrapers.cncert.collect import STOP_AFTER, collect
 from scrapers.cncert.pages import LIST_PATH
-from tests.scrapers.scripted import QUICK, detail, list_path, pdf, publish, row
+from tests.scrapers.scripted import NOW, QUICK, detail, list_path, pdf, publish, row
 
 
 @pytest.fixture
 def run(server, archive):
     def run(**options):
         server.requests.clear()
-        return collect(server.url, archive, **{"first_year": 2013, "settings": QUICK} | options)
+        return collect(server.url, archive, NOW, **{"first_year": 2013, "settings": QUICK} | options)
 
     return run
 

@@ -20,7 +20,7 @@ from scrapers.cncert.reader.labels import HEADLINE
 from scrapers.sample import SampleSite
 from scrapers.sample.figures import counts_of
 from scrapers.sample.report import MISPRINTS
-from tests.scrapers.scripted import QUICK, publish
+from tests.scrapers.scripted import NOW, QUICK, publish
 from transforms.vocabulary import issues_in, week_start_of
 
 ISSUES = [
@@ -97,7 +97,9 @@ def test_issues_appear_days_after_their_week(site):
 
 def test_time_passes_with_an_outage_a_late_issue_and_a_revision(site, archive):
     def run():
-        collected = collect(site.url, archive, first_year=2020, settings=QUICK, check_origin=origins.append)
+        collected = collect(
+            site.url, archive, NOW, first_year=2020, settings=QUICK, check_origin=origins.append
+        )
         return [row.issue for row in collected.downloaded]
 
     origins = []

@@ -1,0 +1,1 @@
+"""Tables from an address, a file or NVD's API, each brought into the archive as a delivery."""
