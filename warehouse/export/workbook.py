@@ -7,6 +7,7 @@ times faster than a call for each cell.
 import re
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -40,9 +41,9 @@ def _with_rows(sheet: bytes, table: DuckDBPyRelation, styles: dict[str, int]) ->
     # The size that the sheet states is of its headings alone, and some readers would stop there.
     head, tail = re.sub(rb"<dimension [^>]*>", b"", sheet).split(END_OF_ROWS)
     cells = (_cell(name, str(kind), styles) for name, kind in zip(table.columns, table.types, strict=True))
-    rows, written = table.project(f"concat('<row>', {', '.join(cells)}, '</row>')"), 0
+    rows, written = table.project(f"concat('<row>', {', '.join(cells)}, '</row>')").iter_rows(), 0
     yield head
-    while batch := rows.fetchmany(ROWS_AT_A_TIME):
+    while batch := list(islice(rows, ROWS_AT_A_TIME)):
         if (written := written + len(batch)) > MOST_SHEET_ROWS:
             raise WarehouseError(
                 f"{table.alias} has more rows than a sheet holds. Export it as csv or parquet."
