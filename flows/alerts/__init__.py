@@ -1,0 +1,1 @@
+"""What an alert says, and the channels that carry it. `flows.stages.alert` decides when."""
