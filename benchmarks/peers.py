@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from models.forecasters.interface import HORIZONS, QUANTILES, Floats
+from models.forecasters.interface import NEAR_WEEKS, QUANTILES, Floats
 
-AHEAD = len(HORIZONS)
+AHEAD = NEAR_WEEKS
 REFIT_EVERY = 13
 STATISTICAL_WEEKS = 260
 CHRONOS_WEEKS = 512

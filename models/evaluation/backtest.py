@@ -1,88 +1,169 @@
-"""The one rolling-origin loop. At each origin a model is handed only the weeks known by then."""
+"""The one forecasting loop. A weekly run is a backtest whose origins are the latest."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from datetime import date
-from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from models import ModelError, TooLittleHistory
-from models.evaluation.hub import hub_frame
-from models.forecasters.checkpoints import trained_weights
-from models.forecasters.interface import Model, Panel, Progress, no_progress
+from models import TooLittleHistory
+from models.evaluation.hub import hub_frame, wide_frame
+from models.forecasters.checkpoints import keep_weights, kept_weights
+from models.forecasters.interface import (
+    Flags,
+    Forecast,
+    Model,
+    Origins,
+    Panel,
+    Progress,
+    Weights,
+    no_progress,
+)
+from models.forecasters.origins import latest_origins, origins_between, recent_origins
+from models.forecasters.targets import totals_of
+from models.nn.devices import one_thread
 
+__all__ = ["Outcome", "forecast_from", "latest_origins", "origins_between", "recent_origins"]
 
-@dataclass(frozen=True)
-class Job:
-    """Origins that share one training. Jobs are independent, and can be pickled."""
+SERIES_PER_JOB = 250
 
-    model: Model
-    panel: Panel  # up to the last origin
-    origins: tuple[int, ...]  # how many weeks were known at each
+FanOut = Callable[[Callable[[Any], Any], list[Any]], list[Any]]  # (work, jobs) -> their results, in order
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A job's forecasts, or why it has none."""
-
-    forecasts: pd.DataFrame | None
-    shortage: str = ""
+    forecasts: pd.DataFrame  # as `wide_frame` gives them
+    trained: bool  # just now, for want of a checkpoint
 
 
-def backtest(
-    model: Model, panel: Panel, first_reference: date, last_reference: date, folder: Path | None = None
-) -> pd.DataFrame:
-    """Every job in turn, in this process."""
-    return gather([run(job, folder) for job in plan(model, panel, first_reference, last_reference)])
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    source: Panel
+    progress: Progress
+
+    def __call__(self) -> Weights:
+        return self.model.train(self.source, self.progress)
 
 
-def plan(model: Model, panel: Panel, first_reference: date, last_reference: date) -> list[Job]:
-    """One job per training set. Any day stands for the Sunday that ends its Monday-to-Sunday week."""
-    first, last = np.datetime64(first_reference, "D"), np.datetime64(last_reference, "D")
-    if first > last:
-        raise ModelError(f"The first reference date, {first}, is after the last, {last}.")
-    reported = ~np.isnan(panel.values).all(axis=0)
-    origins = np.flatnonzero((panel.sundays >= first) & (panel.weeks <= last) & reported) + 1
-    if not len(origins):
-        span = f" The data runs from {panel.weeks[0]} to {panel.sundays[-1]}." if len(panel.weeks) else ""
-        raise TooLittleHistory(f"No week from {first} to {last} has a value to forecast from.{span}")
+@dataclass(frozen=True)
+class Prediction:
+    model: Model
+    weights: Weights
+    panel: Panel
+    origins: Origins
 
-    def source_weeks(weeks: int) -> int:
-        try:
-            return model.source_weeks(panel.head(weeks))
-        except TooLittleHistory:
-            return -1  # `run` meets the same error, and reports it
-
-    groups = (tuple(group) for _, group in groupby(origins.tolist(), key=source_weeks))
-    return [Job(model, panel.head(group[-1]), group) for group in groups]
+    def __call__(self) -> Forecast:
+        return self.model.predict(self.weights, self.panel, self.origins)
 
 
-def run(job: Job, checkpoint_folder: Path | None = None, progress: Progress = no_progress) -> Outcome:
-    """Trains once and forecasts from each origin, skipping those with too little history.
+def in_turn(work: Callable[[Any], Any], jobs: list[Any]) -> list[Any]:
+    return [work(job) for job in jobs]
 
-    `progress` counts origins.
+
+def forecast_from(
+    model: Model,
+    panel: Panel,
+    origins: Origins,
+    folder: Path | None = None,
+    fan_out: FanOut = in_turn,
+    progress: Progress = no_progress,
+) -> Outcome:
+    """Forecasts from every origin that has history enough, training wherever `folder` has no checkpoint.
+
+    `fan_out` gets the trainings, then the blocks of series. Its jobs can be pickled, and write nothing.
     """
-    try:
-        weights, _ = trained_weights(job.model, job.panel.head(job.origins[0]), checkpoint_folder)
-    except TooLittleHistory as shortage:
-        progress(len(job.origins), len(job.origins))
-        return Outcome(None, str(shortage))
-    frames, reason = [], ""
-    for done, weeks in enumerate(job.origins, start=1):
-        known = job.panel.head(weeks)
+    shortages = [TooLittleHistory("There is no week with a value to forecast from.")]
+
+    def results_of(jobs: list[Training] | list[Prediction]) -> list[Any]:
+        results = fan_out(_attempt, jobs) if jobs else []
+        shortages.extend(each for each in results if isinstance(each, TooLittleHistory))
+        return [None if isinstance(each, TooLittleHistory) else each for each in results]
+
+    served: dict[int, Flags] = {}  # the origins' weeks, by how many weeks their model learns from
+    for week in np.flatnonzero(origins.weeks).tolist():
         try:
-            frames.append(hub_frame(job.model.name, job.model.predict(weights, known), known))
+            served.setdefault(model.source_weeks(panel.head(week + 1)), np.zeros(len(panel.weeks), bool))[
+                week
+            ] = True
         except TooLittleHistory as shortage:
-            reason = str(shortage)
-        progress(done, len(job.origins))
-    return Outcome(pd.concat(frames, ignore_index=True)) if frames else Outcome(None, reason)
+            shortages.append(shortage)
+    weights = {
+        size: kept_weights(model, panel.head(size), folder) if folder and size else None for size in served
+    }
+    missing = [size for size, found in weights.items() if found is None]
+    trainings = [Training(model, panel.head(size), progress) for size in missing]
+    for size, learnt in zip(missing, results_of(trainings), strict=True):
+        weights[size] = learnt
+        if learnt and folder and size:
+            keep_weights(learnt, model, panel.head(size), folder)
+    predictions = [
+        Prediction(model, learnt, *block)
+        for size, learnt in weights.items()
+        if learnt is not None
+        for block in _blocks(panel, origins, served[size])
+    ]
+    found = Forecast.join(each for each in results_of(predictions) if each is not None)
+    if not len(found.targets):
+        raise shortages[-1]
+    return Outcome(wide_frame(model.name, found, panel), any(size and weights[size] for size in missing))
 
 
-def gather(outcomes: list[Outcome]) -> pd.DataFrame:
-    """One model's forecasts from all its jobs."""
-    frames = [each.forecasts for each in outcomes if each.forecasts is not None and len(each.forecasts)]
-    if not frames:
-        raise TooLittleHistory(f"No origin in that range can be forecast. {outcomes[-1].shortage}".strip())
-    return pd.concat(frames, ignore_index=True)
+def _attempt(job: Training | Prediction) -> Weights | Forecast | TooLittleHistory:
+    try:
+        with one_thread():
+            return job()
+    except TooLittleHistory as shortage:
+        return shortage
+
+
+def _blocks(panel: Panel, origins: Origins, weeks: Flags) -> Iterator[tuple[Panel, Origins]]:
+    """Blocks of series, each with the totals that they are parts of. The first has the indices."""
+    length = len(weeks) if origins.uses_later_counts else int(np.flatnonzero(weeks)[-1]) + 1
+    panel, origins, totals = panel.head(length), origins.within(weeks[:length]), totals_of(panel)
+    is_member = np.zeros(len(panel.names), bool)
+    for target, asked in origins.indices.items():
+        is_member |= panel.indices[target].basket[:, asked].any(axis=1)
+    members, others = np.flatnonzero(is_member), np.flatnonzero(origins.series.any(axis=1) & ~is_member)
+    cuts = np.arange(max(len(members), SERIES_PER_JOB), len(members) + len(others), SERIES_PER_JOB)
+    for number, own in enumerate(np.split(np.r_[members, others], cuts)):
+        rows = np.union1d(own, totals[own])
+        asked = origins.series[rows] & np.isin(rows, own)[:, None]
+        yield panel.select(rows), replace(origins, series=asked, indices={} if number else origins.indices)
+
+
+# Until the flows have moved to `forecast_from`.
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Model
+    panel: Panel
+    asked: Origins
+
+    @property
+    def origins(self) -> tuple[int, ...]:
+        return tuple((np.flatnonzero(self.asked.weeks) + 1).tolist())
+
+
+def backtest(model: Model, panel: Panel, first: date, last: date, folder: Path | None = None) -> pd.DataFrame:
+    return run(plan(model, panel, first, last)[0], folder)
+
+
+def plan(model: Model, panel: Panel, first: date, last: date) -> list[Job]:
+    return [Job(model, panel, origins_between(panel, first, last))]
+
+
+def run(job: Job, folder: Path | None = None, progress: Progress = no_progress) -> pd.DataFrame:
+    return hub_frame(
+        forecast_from(job.model, job.panel, job.asked, folder).forecasts.query(
+            "horizon <= 4 and not is_total"
+        )
+    )
+
+
+def gather(outcomes: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(outcomes, ignore_index=True)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from models.forecasters import recursion
-from models.forecasters.interface import Forecast, Panel, Progress, Weights, no_progress
+from models.forecasters.interface import Forecast, Origins, Panel, Progress, Weights, no_progress
 from models.forecasters.windows import Pairs
 from models.nn import elman as network
 
@@ -42,7 +42,9 @@ class ElmanForecaster:
         )
         return weights | {"held_out_year": np.array([split.held_out_year])}
 
-    def predict(self, weights: Weights, panel: Panel) -> Forecast:
+    def predict(self, weights: Weights, panel: Panel, origins: Origins | None = None) -> Forecast:
         predictor = partial(network.predict, weights, double_feedback=self.double_feedback)
         held_out_year = int(weights["held_out_year"][0])
-        return recursion.forecast(self.name, panel, lambda _: predictor, held_out_year, network.WINDOW)
+        return recursion.forecast(
+            self.name, panel, lambda _: predictor, held_out_year, network.WINDOW, origins=origins
+        )

@@ -1,18 +1,23 @@
 """What every forecasting model is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-QUANTILES = (0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
-HORIZONS = (1, 2, 3, 4)
-INDEX_TARGET = "sa"
+from transforms.vocabulary import BANDS, INDEX_TARGET, LEVELS
+
+QUANTILES = tuple(BANDS.values())
+HORIZONS = tuple(range(1, 14))
+NEAR_WEEKS = 4  # every model forecasts this far
+NEAR_HORIZONS = HORIZONS[:NEAR_WEEKS]
+TOTAL_WEEKS = (4, 13)
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Positions = NDArray[np.int64]
 Weights = dict[str, np.ndarray]
 Progress = Callable[[int, int], None]  # steps done, steps at most
 
@@ -30,12 +35,17 @@ class IndexHistory:
     basket: Floats  # [series, week], weights that sum to 1 over the members, 0 for the rest
     levels: tuple[str, ...]
     level_bounds: tuple[float, ...]  # each level's lower bound
-    # (past [series, week], restarts, weights [series], future [path, series, horizon]) -> [path, horizon]
-    project: Callable[[Floats, Flags, Floats, Floats], Floats]
+    # (past [series, week], restarts, weights [series], future [path, series, horizon], arbitrary)
+    project: Callable[..., Floats]  # -> [path, horizon]
+    unsettled: Flags | None = None  # [week], a member's newest value is on a chain too young to have a peak
 
     def head(self, weeks: int) -> "IndexHistory":
         return replace(
-            self, values=self.values[:weeks], breaks=self.breaks[:weeks], basket=self.basket[:, :weeks]
+            self,
+            values=self.values[:weeks],
+            breaks=self.breaks[:weeks],
+            basket=self.basket[:, :weeks],
+            unsettled=None if self.unsettled is None else self.unsettled[:weeks],
         )
 
 
@@ -81,6 +91,23 @@ class Panel:
             arbitrary=None if self.arbitrary is None else self.arbitrary[:, :weeks],
         )
 
+    def select(self, rows: Positions) -> "Panel":
+        """These series alone. The indices keep their values."""
+
+        def chosen(by_series: tuple) -> tuple:
+            return by_series and tuple(by_series[row] for row in rows)
+
+        return Panel(
+            self.weeks,
+            chosen(self.names),
+            self.values[rows],
+            self.restarts[rows],
+            {target: replace(index, basket=index.basket[rows]) for target, index in self.indices.items()},
+            chosen(self.countries),
+            chosen(self.sources),
+            None if self.arbitrary is None else self.arbitrary[rows],
+        )
+
 
 @dataclass(frozen=True)
 class Origins:
@@ -90,13 +117,61 @@ class Origins:
     indices: Mapping[str, Flags]  # target -> [week]
     uses_later_counts: bool = False  # an index may use its members' counts from after its own last week
 
+    @property
+    def weeks(self) -> Flags:
+        """[week], some target is to be forecast from it."""
+        return np.vstack([self.series, *self.indices.values()]).any(axis=0)
 
-@dataclass(frozen=True)
-class Forecast:
-    """One origin's forecasts. A target that cannot be forecast is left out."""
+    def within(self, weeks: Flags) -> "Origins":
+        """Those in the weeks flagged. The panel may be cut short, by flagging fewer weeks than it has."""
+        indices = {target: asked[: len(weeks)] & weeks for target, asked in self.indices.items()}
+        return replace(self, series=self.series[:, : len(weeks)] & weeks, indices=indices)
 
-    quantiles: dict[str, Floats]  # target -> [horizon, quantile], in the target's own units
-    level_chances: Floats | None = None  # [horizon, level], for the index
+
+class Forecast(NamedTuple):
+    """A row for each target and origin that could be forecast, in the target's own units.
+
+    NaN stands for what the model does not give: a far horizon, an index's totals, a series' levels.
+    """
+
+    targets: NDArray[np.str_]  # [row]
+    origins: Positions  # [row], of the last week known
+    weekly: Floats  # [row, horizon, quantile]
+    totals: Floats  # [row, weeks summed, quantile]
+    chances: Floats  # [row, horizon, level]
+
+    @classmethod
+    def blank(cls, targets: ArrayLike, origins: Positions) -> "Forecast":
+        """To be filled in. One target may stand for every row."""
+        rows = len(origins)
+        return cls(
+            np.broadcast_to(np.asarray(targets, dtype=str), rows),
+            origins,
+            np.full((rows, len(HORIZONS), len(QUANTILES)), np.nan),
+            np.full((rows, len(TOTAL_WEEKS), len(QUANTILES)), np.nan),
+            np.full((rows, len(HORIZONS), len(LEVELS)), np.nan),
+        )
+
+    @classmethod
+    def join(cls, parts: Iterable["Forecast"]) -> "Forecast":
+        """Without the rows that lack any of the near weeks."""
+        nothing = cls.blank("", np.arange(0))
+        joined = cls._make(map(np.concatenate, zip(nothing, *parts, strict=True)))
+        is_made = ~np.isnan(joined.weekly[:, :NEAR_WEEKS]).any(axis=(1, 2))
+        return cls._make(each[is_made] for each in joined)
+
+    def of(self, target: str) -> Floats:
+        """The target's weekly quantiles from its latest origin, [horizon, quantile]."""
+        weekly: Floats = self.weekly[self.targets == target][-1]
+        return weekly[~np.isnan(weekly[:, 0])]
+
+    @property
+    def quantiles(self) -> dict[str, Floats]:  # until the callers have moved to `of`
+        return {target: self.of(target) for target in self.targets.tolist()}
+
+    @property
+    def level_chances(self) -> Floats:  # likewise
+        return self.chances[-1, :NEAR_WEEKS]
 
 
 class Model(Protocol):
@@ -106,9 +181,12 @@ class Model(Protocol):
     def name(self) -> str: ...
 
     def source_weeks(self, panel: Panel) -> int:
-        """How many of the panel's first weeks to train on. Training is repeated only when those change."""
+        """How many of the panel's first weeks to train on, to forecast from its last.
+
+        It may raise `TooLittleHistory`, if nothing can be forecast from the panel's last week.
+        """
 
     def train(self, source: Panel, progress: Progress = no_progress) -> Weights: ...
 
-    def predict(self, weights: Weights, panel: Panel) -> Forecast:
-        """Adapt to the panel's latest weeks and forecast from its last one."""
+    def predict(self, weights: Weights, panel: Panel, origins: Origins | None = None) -> Forecast:
+        """From each origin, by default the latest, adapted to the weeks up to it and blind to later ones."""

@@ -1,7 +1,7 @@
 """From a network that predicts the next value to a `Forecast`: scaling, the split by year, horizons by
 recursion, and quantiles and level chances from the network's own errors on weeks that it did not learn from.
 
-On a panel with an index such a network forecasts only the index; otherwise log(1 + count) of every series.
+On a panel with indices such a network forecasts only those; otherwise log(1 + count) of every series.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,8 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from models import TooLittleHistory
-from models.forecasters.interface import HORIZONS, INDEX_TARGET, QUANTILES, Floats, Forecast, Origins, Panel
-from models.forecasters.targets import is_current, level_shares, weeks_since_known
+from models.forecasters.interface import NEAR_WEEKS, QUANTILES, Floats, Forecast, Origins, Panel
+from models.forecasters.origins import latest_origins
+from models.forecasters.targets import level_shares
 from models.forecasters.windows import WINDOW_WEEKS, Series, Task
 
 MIN_PAIRS_A_YEAR = 16
@@ -74,7 +75,7 @@ def split_source(name: str, source: Panel, width: int = WINDOW_WEEKS) -> Split:
     if len(years) < 2:
         raise TooLittleHistory(
             f"{name} needs two years before the current one, each with at least {MIN_PAIRS_A_YEAR} known "
-            f"weeks that follow {width} known weeks of {'the index' if source.index else 'a series'}; "
+            f"weeks that follow {width} known weeks of {'the index' if source.indices else 'a series'}; "
             f"there {'is one' if years else 'are none'}."
         )
     scaled = [_scale(series, source, years[-1]).apply(series) for series in targets.values()]
@@ -100,69 +101,66 @@ def forecast(
     """The median is the network's own value, and the spread is that of its past errors and their negatives.
 
     A gap inside the last window is bridged by a straight line, and weeks before a break give way to the
-    first value after it. If the last weeks are unknown, the recursion starts before them and runs longer.
+    first value after it.
     """
-    quantiles, chances = {}, None
+    origins = origins or latest_origins(panel)
+    asked = origins.indices if panel.indices else dict(zip(panel.names, origins.series, strict=True))
+    held_out, parts = int((panel.years < held_out_year).sum()), []
     for target, series in _targets(panel).items():
-        if not is_current(series.values, panel):
-            continue
-        scale = _scale(series, panel, held_out_year)
-        outcomes = _outcomes(series, scale, predictor_for, int((panel.years < held_out_year).sum()), width)
-        if not outcomes:
-            continue
-        spread = np.array([np.quantile(each, QUANTILES, method="weibull") for each in outcomes])
-        if panel.index:
-            quantiles[target] = spread.clip(0, 1)
-            chances = np.array([level_shares(each, panel.index) for each in outcomes])
-        else:
-            quantiles[target] = np.expm1(spread).clip(0)
-    if not quantiles:
+        part = Forecast.blank(target, np.flatnonzero(asked.get(target, ())))
+        for row, origin in enumerate(part.origins):
+            known = series.head(origin + 1)
+            scale = _scale(known, panel, held_out_year)
+            for step, outcomes in enumerate(_outcomes(known, scale, predictor_for, held_out, width)):
+                spread = np.quantile(outcomes, QUANTILES, method="weibull")
+                part.weekly[row, step] = spread.clip(0, 1) if panel.indices else np.expm1(spread).clip(0)
+                part.chances[row, step] = level_shares(outcomes) if panel.indices else np.nan
+        parts.append(part)
+    found = Forecast.join(parts)
+    if not len(found.targets):
         raise TooLittleHistory(
-            f"{name} needs a recent value of {'the index' if panel.index else 'a series'}, and at least "
+            f"{name} needs a recent value of {'the index' if panel.indices else 'a series'}, and at least "
             f"{MIN_ERRORS} of its own past errors at each horizon, from the last {ERROR_WEEKS} weeks."
         )
-    return Forecast(quantiles, chances)
+    return found
 
 
 def _targets(panel: Panel) -> dict[str, Series]:
-    if panel.index:
-        return {INDEX_TARGET: Series(panel.index.values, panel.index.breaks, panel.years)}
+    years = panel.years
+    if panel.indices:
+        return {target: Series(index.values, index.breaks, years) for target, index in panel.indices.items()}
     rows = zip(panel.names, np.log1p(panel.values), panel.restarts, strict=True)
-    return {name: Series(values, restarts, panel.years) for name, values, restarts in rows}
+    return {name: Series(values, restarts, years) for name, values, restarts in rows}
 
 
 def _scale(series: Series, panel: Panel, held_out_year: int) -> Scale:
     # The index runs from 0 to 1 whatever its basket, but a restarted series has new units.
-    return Scale.of(series, int((panel.years < held_out_year).sum()), anew_at_breaks=not panel.index)
+    return Scale.of(series, int((panel.years < held_out_year).sum()), anew_at_breaks=not panel.indices)
 
 
 def _outcomes(
     series: Series, scale: Scale, predictor_for: PredictorFor, held_out: int, width: int
 ) -> list[Floats]:
     """Equally likely outcomes for each horizon; none if the series cannot be forecast."""
-    weeks, silence = len(series.values), int(weeks_since_known(series.values))
-    if series.breaks[weeks - silence :].any():
-        return []
-    steps, scaled = HORIZONS[-1] + silence, scale.apply(series)
+    scaled, origin = scale.apply(series), np.array([len(series.values) - 1])
     errors = np.vstack(
-        [np.empty((0, steps)), *_past_errors(scaled, scale, predictor_for, held_out, width, steps)]
+        [np.empty((0, NEAR_WEEKS)), *_past_errors(scaled, scale, predictor_for, held_out, width)]
     )
-    origin = np.array([weeks - silence - 1])
-    path = scale.undo(_roll(predictor_for(scaled), _windows(scaled, origin, width), steps)[0], -1)
-    by_horizon = [(step, errors[~np.isnan(errors[:, step]), step]) for step in np.add(HORIZONS, silence - 1)]
-    if any(len(own) < MIN_ERRORS for _, own in by_horizon):
+    by_horizon = [own[~np.isnan(own)] for own in errors.T]
+    if any(len(own) < MIN_ERRORS for own in by_horizon):
         return []
-    return [path[step] + np.r_[own, -own] for step, own in by_horizon]
+    path = scale.undo(_roll(predictor_for(scaled), _windows(scaled, origin, width))[0], -1)
+    return [centre + np.r_[own, -own] for centre, own in zip(path, by_horizon, strict=True)]
 
 
 def _past_errors(
-    scaled: Series, scale: Scale, predictor_for: PredictorFor, held_out: int, width: int, steps: int
+    scaled: Series, scale: Scale, predictor_for: PredictorFor, held_out: int, width: int
 ) -> Iterator[Floats]:
     """Blocks of [origin, step], NaN where the outcome is not known yet or lies across a break."""
     weeks = len(scaled.values)
     values, stretch = (
-        np.r_[scaled.values, np.full(steps, np.nan)],
-        np.r_[scaled.breaks.cumsum(), np.full(steps, -1)],
+        np.r_[scaled.values, np.full(NEAR_WEEKS, np.nan)],
+        np.r_[scaled.breaks.cumsum(), np.full(NEAR_WEEKS, -1)],
     )
     for start in range(max(held_out, weeks - ERROR_WEEKS), weeks - 1, REFRESH_WEEKS):
         origins = start + np.flatnonzero(
@@ -170,9 +168,8 @@ def _past_errors(
         )
         if not len(origins):
             continue
-        known = Series(scaled.values[: start + 1], scaled.breaks[: start + 1], scaled.years[: start + 1])
-        paths = _roll(predictor_for(known), _windows(scaled, origins, width), steps)
-        ahead = origins[:, None] + np.arange(1, steps + 1)
+        paths = _roll(predictor_for(scaled.head(start + 1)), _windows(scaled, origins, width))
+        ahead = origins[:, None] + np.arange(1, NEAR_WEEKS + 1)
         outcomes = np.where(stretch[ahead] == stretch[origins, None], values[ahead], np.nan)
         yield (outcomes - paths) * scale.half_range[origins, None]
 
@@ -187,9 +184,9 @@ def _windows(series: Series, origins: np.ndarray, width: int) -> Floats:
     return np.array(windows)
 
 
-def _roll(predict: Predictor, windows: Floats, steps: int) -> Floats:
+def _roll(predict: Predictor, windows: Floats) -> Floats:
     """[window, step]: each prediction becomes the next one's newest input."""
     width = windows.shape[1]
-    for _ in range(steps):
+    for _ in range(NEAR_WEEKS):
         windows = np.column_stack([windows, predict(windows[:, -width:])])
     return windows[:, width:]

@@ -50,6 +50,9 @@ class Series:
     breaks: Flags  # values from here on cannot be set against those before
     years: NDArray[np.int64]
 
+    def head(self, weeks: int) -> "Series":
+        return Series(self.values[:weeks], self.breaks[:weeks], self.years[:weeks])
+
     def slide(self, width: int = WINDOW_WEEKS) -> tuple[Pairs, NDArray[np.str_]]:
         """Every pair, and why it cannot be used: `break`, `gap`, or nothing."""
         weeks = np.arange(width, len(self.values))

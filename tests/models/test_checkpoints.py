@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from models import ModelError
-from models.forecasters.checkpoints import KEPT_PER_MODEL, trained_weights
+from models.evaluation.backtest import forecast_from, latest_origins
+from models.forecasters.checkpoints import KEPT_PER_MODEL
+from models.forecasters.interface import Forecast
 from models.forecasters.recursion import weeks_before_this_year
+from models.nn import weight_files
 from tests.models.simulated_panels import noisy_counts, panel_from
 
 COUNTS = noisy_counts(weeks=130)
@@ -20,13 +23,30 @@ class Summer:
         return weeks_before_this_year(panel)
 
     def train(self, source, progress):
-        return {"total": np.array(np.nansum(source.values)), "columns": source.values.T}
+        return {"total": np.array(np.nansum(source.values)), "columns": np.nan_to_num(source.values).T}
+
+    def predict(self, weights, panel, origins):
+        assert weights.keys() == {"total", "columns"} and weights["columns"].sum() == pytest.approx(
+            weights["total"]
+        )
+        forecast = Forecast.blank("s0", np.array([0]))
+        forecast.weekly[:] = weights["total"]
+        return forecast
+
+
+def outcome_of(folder, values=COUNTS, seed=0):
+    panel = panel_from(values)
+    return forecast_from(Summer(seed=seed), panel, latest_origins(panel), folder)
 
 
 def trains(folder, values=COUNTS, seed=0):
-    weights, trained_now = trained_weights(Summer(seed=seed), panel_from(values), folder)
-    np.testing.assert_array_equal(weights["columns"], values[:, : len(weights["columns"])].T)
-    return trained_now
+    return outcome_of(folder, values, seed).trained
+
+
+def revised(by, values=COUNTS, weeks=3):
+    values = values.copy()
+    values[0, weeks] += by
+    return values
 
 
 def files_in(folder):
@@ -42,12 +62,46 @@ def test_new_weeks_of_this_year_do_not_retrain_but_a_new_year_does(tmp_path):
 def test_a_series_that_began_this_year_does_not_retrain(tmp_path):
     trains(tmp_path)
     newcomer = np.where(np.arange(130) > 120, 5.0, np.nan)
-    assert not trained_weights(Summer(), panel_from(np.vstack([COUNTS, newcomer])), tmp_path)[1]
+    assert not trains(tmp_path, np.vstack([COUNTS, newcomer]))
+
+
+@pytest.mark.parametrize(("values", "by"), [(COUNTS, 30), (COUNTS // 300, 2)], ids=["large", "small counts"])
+def test_a_small_revision_does_not_retrain(tmp_path, values, by):
+    assert trains(tmp_path, values) and not trains(tmp_path, revised(by, values))
+
+
+def test_small_revisions_cannot_creep_or_add_up(tmp_path):
+    assert [trains(tmp_path, revised(by)) for by in (0, 50, 100)] == [True, False, True]
+    assert trains(tmp_path, revised(40, revised(100), weeks=slice(None)))
+
+
+@pytest.mark.parametrize("mistake", [revised(4000), revised(np.nan), COUNTS * 1.05])
+def test_a_mistake_taken_back_leaves_a_clean_homes_forecasts(tmp_path, mistake):
+    clean = outcome_of(None).forecasts
+    assert not outcome_of(tmp_path, mistake).forecasts.equals(clean)
+    assert outcome_of(tmp_path).forecasts.equals(clean)
+
+
+def test_only_a_models_own_code_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr(weight_files, "_ROOT", tmp_path)
+    (tmp_path / "models" / "nn").mkdir(parents=True)
+    texts = {
+        "own": "from models.nn import used",
+        "nn/used": "from models.nn.deep import A",
+        "nn/deep": "",
+        "other": "",
+    }
+
+    def digest_with(changed):
+        for name, text in texts.items():
+            (tmp_path / "models" / f"{name}.py").write_text(text + "\n" * (name == changed))
+        return weight_files.code_digest.__wrapped__(tmp_path / "models" / "own.py")
+
+    assert {name for name in texts if digest_with(name) != digest_with(None)} == {"own", "nn/used", "nn/deep"}
 
 
 def test_a_corrected_count_or_another_setting_retrains_and_leaves_one_file(tmp_path):
-    corrected = COUNTS.copy()
-    corrected[0, 3] += 1
+    corrected = revised(1000)
     assert trains(tmp_path) and trains(tmp_path, corrected) and trains(tmp_path, corrected, seed=1)
     assert len(files_in(tmp_path)) == 1
 

@@ -18,7 +18,9 @@ def panel_of(values, gaps=(), breaks=()):
     positions = np.arange(len(values))
     values, flags = np.where(np.isin(positions, gaps), np.nan, values), np.isin(positions, breaks)
     index = IndexHistory(values, flags, np.ones((1, len(values))), ("low", "high"), (0.0, 0.5), None)
-    return Panel(np.datetime64("2012-12-31") + 7 * positions, ("a",), values[None], flags[None], index)
+    return Panel(
+        np.datetime64("2012-12-31") + 7 * positions, ("a",), values[None], flags[None], {"sa": index}
+    )
 
 
 def last_value(known):
@@ -30,26 +32,26 @@ def straight_on(known):
 
 
 def quantiles(panel, predictor_for):
-    return forecast("trial", panel, predictor_for, held_out_year=2015).quantiles["sa"]
+    return forecast("trial", panel, predictor_for, held_out_year=2015).of("sa")
 
 
 @pytest.mark.parametrize("gaps", [[], [168], [166, 167, 168], [169], [167, 168, 169]])
 def test_recursion_reaches_the_right_weeks_whatever_is_missing(gaps):
-    expected = 0.1 + 0.004 * np.arange(WEEKS, WEEKS + 4)
+    expected = 0.1 + 0.004 * (max(set(range(WEEKS)) - set(gaps)) + np.arange(1, 5))
     np.testing.assert_allclose(quantiles(panel_of(RAMP, gaps), straight_on), np.tile(expected[:, None], 7))
 
 
 def test_the_spread_is_that_of_past_errors_at_each_distance():
     for silence in (0, 2):
         found = quantiles(panel_of(RAMP, range(WEEKS - silence, WEEKS)), last_value)
-        np.testing.assert_allclose(found[:, -1] - found[:, MEDIAN], 0.004 * (np.arange(1, 5) + silence))
+        np.testing.assert_allclose(found[:, -1] - found[:, MEDIAN], 0.004 * np.arange(1, 5))
 
 
 def test_errors_on_training_weeks_and_across_a_break_do_not_count():
     values = np.r_[np.random.default_rng(0).random(100), np.full(68, 0.2), 0.7, 0.7]
     result = forecast("trial", panel_of(values, breaks=[168]), lambda known: lambda w: w.mean(axis=1), 2015)
-    np.testing.assert_allclose(result.quantiles["sa"], 0.7)
-    assert result.level_chances.tolist() == [[0, 1]] * 4
+    np.testing.assert_allclose(result.of("sa"), 0.7)
+    assert result.chances[0, :4].tolist() == [[0, 0, 1, 0, 0]] * 4
 
 
 def test_a_past_error_comes_from_a_predictor_that_had_not_seen_its_outcome():
@@ -69,11 +71,11 @@ def test_without_an_index_each_current_series_is_forecast_on_a_log_scale():
         names=("a", "b"),
         values=np.array([counts, retired]),
         restarts=np.zeros((2, WEEKS), bool),
-        index=None,
+        indices={},
     )
     result = forecast("trial", panel, straight_on, 2015)
-    assert (list(result.quantiles), result.level_chances) == (["a"], None)
-    np.testing.assert_allclose(result.quantiles["a"][0], np.expm1(10 * (RAMP[-1] + 0.004)))
+    assert result.targets.tolist() == ["a"] and np.isnan(result.chances).all()
+    np.testing.assert_allclose(result.of("a")[0], np.expm1(10 * (RAMP[-1] + 0.004)))
 
 
 def test_the_last_source_year_is_held_out_of_training_and_scaling():
@@ -106,7 +108,7 @@ def test_nothing_is_forecast_from_before_a_break():
 def test_any_gaps_and_breaks_leave_ordered_quantiles_and_chances(gaps, breaks, seed):
     panel = panel_of(np.random.default_rng(seed).random(WEEKS), gaps, breaks)
     result = forecast("trial", panel, straight_on, 2015)
-    found = result.quantiles["sa"]
+    found = result.of("sa")
     assert ((found >= 0) & (found <= 1)).all()
     assert (np.diff(found) >= 0).all()
-    np.testing.assert_allclose(result.level_chances.sum(axis=1), 1)
+    np.testing.assert_allclose(result.chances[0, :4].sum(axis=1), 1)

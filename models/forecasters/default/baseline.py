@@ -6,9 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from models.forecasters.default.filters import CALENDAR, Filtered
-from models.forecasters.interface import HORIZONS, Floats
+from models.forecasters.interface import NEAR_HORIZONS, Floats
 
-AHEAD = len(HORIZONS)
+AHEAD = len(NEAR_HORIZONS)
 
 
 class Baseline(NamedTuple):
@@ -35,7 +35,7 @@ def baseline_of(bank: Filtered, logs: Floats, calendar: Floats) -> Baseline:
     adjusted = logs - (sizes * calendar[:-AHEAD]).sum(axis=-1)
     begun = np.logical_or.accumulate(~np.isnan(logs), axis=1)
     made = np.where(begun[..., None], centre, np.nan)
-    errors = np.stack([logs - delayed(made[..., ahead - 1], ahead) for ahead in HORIZONS], axis=-1)
+    errors = np.stack([logs - delayed(made[..., ahead - 1], ahead) for ahead in NEAR_HORIZONS], axis=-1)
     surprise = errors[..., 0] / delayed(scale[..., 0], 1)
     return Baseline(logs, adjusted, paths, effects, sizes, plain, centre, level, scale, errors, surprise)
 

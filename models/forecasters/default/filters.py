@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 from scipy.special import softmax
 
 from models.forecasters.default.calendar import EFFECTS, MONTHLY
-from models.forecasters.interface import HORIZONS, Floats
+from models.forecasters.interface import NEAR_HORIZONS, Floats
 
 # Variances of the level's weekly step, the swing's and the noise; the swing's persistence; the slope's size;
 # and the surprise, in standard deviations, beyond which a week moves the state no further.
@@ -51,7 +51,7 @@ class Filtered(NamedTuple):
 
     def paths(self) -> Floats:
         """Each filter's forecast without the calendar, [series, week, filter, horizon]."""
-        ahead = np.array(HORIZONS, dtype=np.float32)
+        ahead = np.array(NEAR_HORIZONS, dtype=np.float32)
         level, swing, slope = (self.states[..., part, None] for part in (LEVEL, SWING, SLOPE))
         return level + swing * _PERSISTENCE[:, None].astype(np.float32) ** ahead + slope * ahead
 

@@ -1,7 +1,6 @@
 """The default model: pre-trained on simulation, meta-trained on the source years, adapted at every origin."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,19 +16,20 @@ from models.forecasters.default.needs import MIN_WEEKS, SUPPORT_WEEKS, forecasta
 from models.forecasters.default.paths import joint_paths
 from models.forecasters.default.pretrain import WEIGHTS_FILE
 from models.forecasters.interface import (
-    INDEX_TARGET,
     QUANTILES,
     Flags,
     Floats,
     Forecast,
+    Origins,
     Panel,
     Progress,
     Weights,
     no_progress,
 )
+from models.forecasters.origins import latest_origins
 from models.forecasters.recursion import weeks_before_this_year
-from models.forecasters.targets import current_index, level_shares
-from models.nn.devices import torch_device
+from models.forecasters.targets import level_shares
+from models.nn.devices import one_thread, torch_device
 from models.nn.layers import Params
 
 SOURCE_WEEKS = 520
@@ -37,17 +37,6 @@ HISTORY_WEEKS = 260
 WEEKS_PER_STEP = 60  # little data gets few steps, or it would be learnt by heart
 LEARNING_RATE = 2e-4
 STEP_SIZE_RATE = 0.03
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums then add up in one order on any machine, and operations this small lose nothing by it."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)
@@ -62,9 +51,10 @@ class DefaultForecaster:
     meta_steps: int = 40
 
     def source_weeks(self, panel: Panel) -> int:
+        forecastable(panel)
         return weeks_before_this_year(panel)
 
-    @_one_thread()
+    @one_thread()
     def train(self, source: Panel, progress: Progress = no_progress) -> Weights:
         params = load_file(WEIGHTS_FILE)
         known = (~np.isnan(source.values[:, -SOURCE_WEEKS:])).sum(axis=1)
@@ -83,9 +73,17 @@ class DefaultForecaster:
             params = meta.descend(params, loss, steps, LEARNING_RATE, STEP_SIZE_RATE)
         return {name: value.cpu().numpy() for name, value in params.items()}
 
-    @_one_thread()
-    def predict(self, weights: Weights, panel: Panel) -> Forecast:
-        rows = forecastable(panel)
+    @one_thread()
+    def predict(self, weights: Weights, panel: Panel, origins: Origins | None = None) -> Forecast:
+        origins = origins or latest_origins(panel)
+        return Forecast.join(
+            part
+            for week in np.flatnonzero(origins.weeks)
+            for part in self._at(weights, panel.head(week + 1), origins)
+        )
+
+    def _at(self, weights: Weights, panel: Panel, origins: Origins) -> Iterator[Forecast]:
+        rows, week = forecastable(panel), len(panel.weeks) - 1
         history, features = self._features(panel, rows, HISTORY_WEEKS, SUPPORT_WEEKS)
         params = {name: torch.tensor(value) for name, value in weights.items()}
         standard = meta.adapted_quantiles(params, features, self.adapts)
@@ -93,20 +91,25 @@ class DefaultForecaster:
         logs = (centre + scale * standard[:, -1]).double().numpy()
         values = _as_values(logs, history.units[:, None, None])
         values[history.whole] = _with_whole_quartiles(values[history.whole])
-        quantiles = dict(zip(np.array(panel.names)[rows].tolist(), values, strict=True))
-
-        index = current_index(panel)
-        if index is None or not index.basket[rows, -1].any():
-            return Forecast(quantiles)
-        # A member that cannot be forecast is about to leave the basket.
-        members = rows & (index.basket[:, -1] > 0)
-        within, basket = members[rows], index.basket[members, -1] / index.basket[members, -1].sum()
+        asked = origins.series[rows, week]
+        part = Forecast.blank(np.array(panel.names)[rows][asked], np.full(asked.sum(), week))
+        part.weekly[:, :AHEAD] = values[asked]
+        yield part
         errors = features.outcome[:, -SUPPORT_WEEKS:] - standard[..., QUANTILES.index(0.5)]
-        paths = joint_paths(logs[within], errors.double().numpy()[within], np.random.default_rng(self.seed))
-        future = _as_values(paths, history.units[within, None])
-        outcomes = index.project(panel.values[members], panel.restarts[members], basket, future)
-        quantiles[INDEX_TARGET] = np.quantile(outcomes, QUANTILES, axis=0).T.clip(0, 1)
-        return Forecast(quantiles, level_shares(outcomes, index))
+        for target, index in panel.indices.items():
+            members = rows & (index.basket[:, -1] > 0)
+            if target not in origins.indices or not origins.indices[target][week] or not members.any():
+                continue
+            within, basket = members[rows], index.basket[members, -1] / index.basket[members, -1].sum()
+            paths = joint_paths(
+                logs[within], errors.double().numpy()[within], np.random.default_rng(self.seed)
+            )
+            future = _as_values(paths, history.units[within, None])
+            outcomes = index.project(panel.values[members], panel.restarts[members], basket, future)
+            part = Forecast.blank(target, np.array([week]))
+            part.weekly[:, :AHEAD] = np.quantile(outcomes, QUANTILES, axis=0).T.clip(0, 1)
+            part.chances[:, :AHEAD] = level_shares(outcomes)
+            yield part
 
     def _features(
         self, panel: Panel, rows: Flags, weeks: int, origins: int | None

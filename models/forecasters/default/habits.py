@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 from models.forecasters.default.baseline import Baseline, delayed
 from models.forecasters.default.filters import SLOPE, Filtered, as_grid
-from models.forecasters.interface import HORIZONS, Floats
+from models.forecasters.interface import NEAR_HORIZONS, Floats
 
 YEAR_WEEKS = 52
 _CUTS = np.array([-2.5, -1.3, -0.5, 0, 0.5, 1.3, 2.5], dtype=np.float32)
@@ -40,9 +40,9 @@ def last_years(base: Baseline) -> Floats:
         [
             [
                 (delayed(adjusted, back - ahead) - delayed(settled, back)) / scale[..., 0]
-                for ahead in HORIZONS
+                for ahead in NEAR_HORIZONS
             ],
-            [delayed(surprise, back - ahead) for ahead in HORIZONS],
+            [delayed(surprise, back - ahead) for ahead in NEAR_HORIZONS],
         ]
         for back in (YEAR_WEEKS, 2 * YEAR_WEEKS)
     ]
@@ -90,7 +90,9 @@ def _counts(logs: Floats, level: Floats, scale: Floats) -> list[Floats]:
 
 def _records(bank: Filtered, logs: Floats, forecasts: Floats, scale: Floats) -> list[Floats]:
     """Which kinds of filter have done best, by likelihood and by their errors over all horizons."""
-    misses = sum(np.abs(logs[..., None] - delayed(forecasts[..., ahead - 1], ahead)) for ahead in HORIZONS)
+    misses = sum(
+        np.abs(logs[..., None] - delayed(forecasts[..., ahead - 1], ahead)) for ahead in NEAR_HORIZONS
+    )
     record = as_grid(running_mean(np.asarray(misses), 60)) / scale[..., None]
     lead, shares = 3 * (record - record.mean(axis=(2, 3), keepdims=True)), as_grid(bank.shares)
     slope = bank.mean(bank.states[..., SLOPE, None])

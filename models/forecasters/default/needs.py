@@ -4,7 +4,6 @@ import numpy as np
 
 from models import TooLittleHistory
 from models.forecasters.interface import Flags, Panel
-from models.forecasters.targets import is_current
 
 SUPPORT_WEEKS = 104
 MIN_WEEKS = 26  # of those, in at least one series
@@ -12,8 +11,7 @@ MIN_SERIES_WEEKS = 8
 
 
 def forecastable(panel: Panel) -> Flags:
-    current = np.array([is_current(values, panel) for values in panel.values], dtype=bool)
-    known = (~np.isnan(panel.values[:, -SUPPORT_WEEKS:])).sum(axis=1) * current
+    known = (~np.isnan(panel.values[:, -SUPPORT_WEEKS:])).sum(axis=1)
     if known.max(initial=0) < MIN_WEEKS:
         raise TooLittleHistory(
             f"The default model needs a series with {MIN_WEEKS} known weeks among the last "

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from models.forecasters.interface import HORIZONS, QUANTILES, Floats
+from models.forecasters.interface import NEAR_HORIZONS, QUANTILES, Floats
 
 PATHS = 4000
 SHRINK_WEEKS = 60  # correlations count for half when this many weeks stand behind them
@@ -17,7 +17,7 @@ def joint_paths(quantiles: Floats, errors: Floats, rng: np.random.Generator) -> 
     A Gaussian copula ties them together as the past `errors`, [series, origin, horizon], were tied.
     """
     errors = errors.clip(-2.5, 2.5)
-    draws = rng.standard_normal((PATHS // 2, len(quantiles), len(HORIZONS)))
+    draws = rng.standard_normal((PATHS // 2, len(quantiles), len(NEAR_HORIZONS)))
     draws = _root_of_correlation(errors[..., 0]) @ np.r_[draws, -draws]
     paths = np.empty_like(draws)
     for series, by_horizon in enumerate(quantiles):
