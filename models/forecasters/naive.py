@@ -61,14 +61,16 @@ class NaiveForecaster:
 
 def _of_series(panel: Panel, rows: Positions, weeks: Positions) -> Forecast:
     part = Forecast.blank(np.array(panel.names)[rows], weeks)
-    values, stretches = _past(panel.values, panel.restarts, rows, weeks, SPREAD_WEEKS + max(TOTAL_WEEKS) - 1)
+    values, stretches = _past(panel.values, panel.restarts, rows, weeks, SPREAD_WEEKS + 2 * max(TOTAL_WEEKS))
     logs = np.log1p(values)
     for step, horizon in enumerate(HORIZONS):
         part.weekly[:, step] = np.expm1(_quantiles(logs, _changes(logs, stretches, horizon))).clip(0)
     for step, span in enumerate(TOTAL_WEEKS):
         is_whole = stretches[:, span - 1 :] == stretches[:, : 1 - span]
         sums = np.log1p(np.where(is_whole, sliding_window_view(values, span, axis=1).sum(axis=-1), np.nan))
-        part.totals[:, step] = np.expm1(_quantiles(sums, _changes(sums, stretches, span))).clip(0)
+        part.totals[:, step] = np.expm1(
+            _quantiles(sums, _changes(sums, stretches, span, SPREAD_WEEKS + span))
+        ).clip(0)
     return part
 
 
@@ -91,9 +93,9 @@ def _past(
     return np.where(columns >= 0, values[cells], np.nan), breaks[cells].cumsum(axis=1)
 
 
-def _changes(values: Floats, stretches: Positions, weeks: int) -> Floats:
-    """Each change over that many weeks among the last `SPREAD_WEEKS`; NaN across a break."""
-    values, stretches = values[:, -SPREAD_WEEKS:], stretches[:, -SPREAD_WEEKS:]
+def _changes(values: Floats, stretches: Positions, weeks: int, among: int = SPREAD_WEEKS) -> Floats:
+    """Each change over that many weeks among the last values; NaN across a break."""
+    values, stretches = values[:, -among:], stretches[:, -among:]
     change = values[:, weeks:] - values[:, :-weeks]
     return np.where(stretches[:, weeks:] == stretches[:, :-weeks], change, np.nan)
 

@@ -15,8 +15,8 @@ def forecast_of(values, restarts=None):
     return NaiveForecaster().predict({}, panel_from(values, restarts))
 
 
-def slowly(logs, span):
-    changes = (logs[span:] - logs[:-span])[-156 + span :]
+def slowly(logs, span, count):
+    changes = (logs[span:] - logs[:-span])[-count:]
     changes = changes[~np.isnan(changes)]
     return logs[-1] + np.quantile([*changes, *-changes], QUANTILES)
 
@@ -27,11 +27,11 @@ def test_is_the_last_value_with_three_years_of_changes(weeks):
     values[-40] = np.nan
     forecast = forecast_of([*values, np.nan])
     assert np.log1p(forecast.of("s0")) == pytest.approx(
-        np.array([slowly(np.log1p(values), h) for h in range(1, 14)])
+        np.array([slowly(np.log1p(values), h, 156 - h) for h in range(1, 14)])
     )
     for span, found in zip(TOTAL_WEEKS, forecast.totals[0], strict=True):
         assert np.log1p(found) == pytest.approx(
-            slowly(np.log1p(pd.Series(values).rolling(span).sum().values), span)
+            slowly(np.log1p(pd.Series(values).rolling(span).sum().values), span, 156)
         )
 
 
