@@ -1,80 +1,162 @@
-"""From the stored sources to checks, counts, chains, the index and its windows.
+"""From the claims in force to checks, counts and indices.
 
 Everything is derived afresh, so the result depends on what the sources say and not on how they arrived.
+A step whose inputs and rules are unchanged is skipped.
 """
 
+from datetime import date
+from difflib import get_close_matches
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 
 from flows import FlowError
+from flows.events import Event
+from flows.events.index import Change, CorrectionsIdle, CountsChanged, Suspect, SuspectCounts
 from flows.runtime import clock
 from flows.runtime.run import Run
 from flows.runtime.tasks import stage
-from flows.stages.origin import index_weights
 from flows.stages.panels import as_panel
-from flows.views.terminal import counted
 from models.forecasters.windows import windows_frame
-from transforms.counts.judging import Judgement, apply_corrections, judge_imported, judge_reports
-from transforms.counts.suite import validate
-from transforms.index.chains import chain_levels
-from transforms.index.situation import compute_index
-from transforms.index.weekly import weekly_levels
+from transforms.counts.judging import Claims, judge, last_ended_week
+from transforms.counts.plausibility import SIZE_RULES
+from transforms.index.series import calendar_of, weekly_series, with_chains
+from transforms.index.situation import Index
 from transforms.tables.corrections import read_corrections
+from transforms.vocabulary import CNCERT_WEIGHTS, INDEX_TARGET
 from warehouse.database import Database
-from warehouse.queries.counts import record_counts
+from warehouse.queries import counts as queries
+from warehouse.queries.catalogue import index_definitions
+
+MOST_CHANGES = 1000
 
 
 @stage
 def update_index(run: Run) -> None:
-    with run.home.store.writing() as database:
-        judged = _judge(database)
-        counts = _corrected(judged.counts, run)
-        changed = record_counts(database, counts, run.id, clock.now())
-        database.replace("checks", judged.checks)
-        if len(counts):
-            _store_index(database, counts, judged.ratings)
-    run.outcome = "new_data" if len(changed) else "nothing_new"
-    if len(changed):
-        revised = (changed.version > 1).sum()
-        revisions = f", with {revised} revised" if revised else ""
-        run.findings.append(f"Stored figures for {counted(changed.week_start.nunique(), 'week')}{revisions}.")
-    else:
-        run.findings.append("Nothing new.")
+    with run.home.store.reading() as database:
+        is_current = _digests(database, run.home.corrections) == queries.stored_digests(database)
+    events: list[Event] = [CountsChanged()]
+    if not is_current:
+        with run.home.store.writing() as database:
+            events = derive(database, run.home.corrections, run.id)
+    run.outcome = "nothing_new" if CountsChanged() in events else "new_data"
+    # Nobody who asks for a forecast expects new counts.
+    run.record(*(event for event in events if run.command != "forecast" or event != CountsChanged()))
 
 
-def _judge(database: Database) -> Judgement:
-    if database.value("SELECT origin FROM home") == "imported":
-        return judge_imported(
-            database.frame("FROM imported_cells"), database.frame("FROM imported_ratings"), validate
-        )
-    return judge_reports(
-        database.frame("FROM reports ORDER BY fetched_at"), database.frame("FROM facts"), validate
+def derive(database: Database, corrections: Path, run_id: str) -> list[Event]:
+    """Brings an open warehouse's counts and indices up to its claims. The first event is `CountsChanged`."""
+    digests, stored = _digests(database, corrections), queries.stored_digests(database)
+    events: list[Event] = [CountsChanged()]
+    if digests["counts"] != stored.get("counts"):
+        events = _derive_counts(database, corrections, run_id)
+    if digests != stored:
+        _derive_indices(database)
+        queries.store_digests(database, digests)
+    return events
+
+
+def _digests(database: Database, corrections: Path) -> dict[str, str]:
+    claims = queries.claims_digest(database, last_ended_week(clock.now())).encode()
+    lines = corrections.read_bytes() if corrections.exists() else b""
+    return {
+        "counts": sha256(_rules() + claims + lines).hexdigest(),
+        "indices": queries.indices_digest(database),
+    }
+
+
+@cache
+def _rules() -> bytes:
+    """Another version of the rules derives everything again."""
+    folders = [files("transforms") / name for name in ("counts", "index")]
+    modules = sorted((each for folder in folders for each in folder.iterdir()), key=str)
+    return b"".join(each.read_bytes() for each in modules if each.name.endswith(".py"))
+
+
+def _derive_counts(database: Database, file: Path, run_id: str) -> list[Event]:
+    from transforms.counts.suite import validate  # Great Expectations is slow to load
+
+    now = clock.now()
+    claims = Claims(**queries.claim_tables(database), reports_source=queries.reports_source(database))
+    corrections, idle = _corrections(database, file, claims, last_ended_week(now))
+    judged = judge(claims, corrections, last_ended_week(now), validate)
+    series = weekly_series(judged.counts)
+    events: list[Event] = [
+        _summary(queries.record_counts(database, with_chains(judged.counts, series), run_id, now))
+    ]
+    database.replace(
+        "weeks",
+        calendar_of(series.weeks).assign(
+            official_rating=judged.ratings.reindex(series.weeks).astype("str").array
+        ),
     )
+    codes = {rule.code for rule in SIZE_RULES}
+    suspects = tuple(
+        Suspect(check["week_start"], check["indicator"], check["observed"])
+        for check in queries.record_checks(database, judged.checks)
+        if check["check_name"] in codes
+    )
+    return events + [SuspectCounts(suspects)] * bool(suspects) + [CorrectionsIdle(idle)] * bool(idle)
 
 
-def _corrected(counts: pd.DataFrame, run: Run) -> pd.DataFrame:
-    file = run.home.corrections
-    if counts.empty or not file.exists():
-        return counts
+def _corrections(
+    database: Database, file: Path, claims: Claims, last_week: date
+) -> tuple[pd.DataFrame | None, tuple[str, ...]]:
+    """The lines to apply, and the series of those that wait because their source was taken back."""
+    if not file.exists():
+        return None, ()
     lines = read_corrections(file)
-    known = sorted(counts.indicator.unique())
+    given = {*claims.imported_cells.indicator.unique(), *claims.facts.indicator.unique()}
+    given |= set(CNCERT_WEIGHTS) if len(claims.facts) else set()
+    known = given | queries.names_ever_counted(database)
     for line in lines.itertuples():
-        if line.indicator not in known:
-            raise FlowError(f"{file}, line {line.row}: {line.indicator} is not one of {', '.join(known)}.")
-        if line.week_start.date() > clock.china_today():
-            raise FlowError(f"{file}, line {line.row}: the week of {line.week_start:%Y-%m-%d} has not begun.")
-    # No checksum or line number: those move with every edit, which would revise the untouched lines too.
-    return apply_corrections(
-        counts, lines.assign(address=file.name, sha256=None, page=None, matched_text=None)
+        if given and line.indicator not in known:
+            nearest = get_close_matches(line.indicator, given, n=1, cutoff=0)[0]
+            raise FlowError(
+                f"{file}, line {line.row}: {line.indicator} is not a series. The nearest is {nearest}."
+            )
+        if line.week_start.date() > last_week:
+            raise FlowError(f"{file}, line {line.row}: the week of {line.week_start:%Y-%m-%d} has not ended.")
+    is_used = lines.indicator.isin(given)
+    return lines[is_used].assign(address=file.name), tuple(lines.indicator[~is_used].unique())
+
+
+def _summary(changed: pd.DataFrame) -> CountsChanged:
+    figures = ["old_value", "value", "old_change_pct", "change_pct"]
+    old, new = changed[figures[::2]].to_numpy(float), changed[figures[1::2]].to_numpy(float)
+    differs = ~np.isclose(old, new, rtol=0, atol=0, equal_nan=True).all(axis=1)
+    is_gone, was_there = changed.status.isna(), changed.old_status.notna()
+    latest = changed[was_there & differs].nlargest(MOST_CHANGES, "week_start")
+    changes = (
+        Change(week.date(), name, *(None if pd.isna(figure) else figure for figure in rest))
+        for week, name, *rest in latest[["week_start", "indicator", *figures]].itertuples(index=False)
+    )
+    return CountsChanged(
+        weeks=changed.week_start[~is_gone].nunique(),
+        added=int((~was_there).sum()),
+        revised=int((was_there & differs & ~is_gone).sum()),
+        withdrawn=int((differs & is_gone).sum()),
+        changes=tuple(changes),
     )
 
 
-def _store_index(database: Database, counts: pd.DataFrame, ratings: pd.Series) -> None:
-    chains = chain_levels(counts)
-    database.replace("chains", chains)
-    if weights := index_weights(database):
-        weekly = weekly_levels(counts, chains)
-        index = compute_index(weekly, weights)
-        situation = index.situation.join(ratings.rename("official_rating").astype("str"), on="week_start")
-        database.replace("situation", situation)
-        database.replace("contributions", index.contributions)
-        database.replace("windows", windows_frame(as_panel(weekly, index)))
+def _derive_indices(database: Database) -> None:
+    for table in ("index_values", "index_contributions", "windows"):
+        database.replace(table, pd.DataFrame())
+    series = weekly_series(queries.stored_counts(database, members_only=True))
+    if not series.names:
+        return
+    sources = {name: row["source_name"] for name, row in queries.series_settings(database).items()}
+    ratings = queries.stored_ratings(database)
+    for target, (name, weights) in index_definitions(database).items():
+        index = Index(series, weights, sources)
+        situation = index.situation().join(ratings, on="week_start")
+        database.append("index_values", situation.assign(index_name=name, target=target))
+        database.append("index_contributions", index.contributions().assign(index_name=name, target=target))
+        if target == INDEX_TARGET:
+            windows = windows_frame(as_panel(series, {target: index}))
+            database.append("windows", windows[windows.week_start.isin(situation.week_start)])

@@ -26,21 +26,17 @@ ABOVE_ZERO = 1e-6
 
 CLAIM_RULES = (
     Rule("counts_disagree", "count_margin", ABOVE_ZERO, "value", "{count_evidence}"),
-    Rule("below_sub_count", "sub_count_margin", ABOVE_ZERO, "value", "{value:,.0f}, of which {sub_counts}"),
-    Rule("parts_do_not_sum", "parts_margin", 0, "value", "{value:,.0f}, made up of {sub_counts}"),
-    Rule("negative_count", "value", 0, "value", "{value:,g}"),
-    Rule("changes_disagree", "change_margin", ABOVE_ZERO, "change_pct", "{change_evidence}"),
-    Rule("impossible_change", "change_pct", -100, "change_pct", "{change_pct:+g}%"),
-)
-
-WEEK_TO_WEEK_RULES = (
     Rule(
-        "change_mismatch",
-        "last_week_margin",
-        0,
-        None,
-        "{change_pct:+g}% is printed, but the count went from {last_value:,.0f} to {value:,.0f}",
+        "below_sub_count",
+        "sub_count_margin",
+        ABOVE_ZERO,
+        "value",
+        "the total is {value:,.0f}, but {sub_counts}",
     ),
+    Rule("parts_do_not_sum", "parts_margin", 0, "value", "the total is {value:,.0f}, but {sub_counts}"),
+    Rule("negative_count", "value", 0, "value", "{value:,g} is below zero"),
+    Rule("changes_disagree", "change_margin", ABOVE_ZERO, "change_pct", "{change_evidence}"),
+    Rule("impossible_change", "change_pct", -100, "change_pct", "{change_pct:+g}% is more than all"),
 )
 
 # Given rows and rules, the positions of the rows that fail each rule.
@@ -55,17 +51,23 @@ def compare_directly(rows: pd.DataFrame, rules: Sequence[Rule]) -> dict[Rule, li
 def enforce(
     rows: pd.DataFrame, rules: Sequence[Rule], validator: Validator
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows with each refused figure null and its `reason` set, and the failed checks."""
+    """The rows with each refused figure null, with its `reason` and `detail`, and the failed checks."""
     kept, checks = rows.reset_index(drop=True), []
     for rule, positions in validator(rows, rules).items():
-        checks += [
-            row
-            | {"check_name": rule.code, "severity": "refused" if rule.voids else "warning"}
-            | {"observed": rule.observed.format_map(row)}
-            for row in rows.iloc[positions].to_dict("records")
-        ]
+        if not positions:
+            continue
+        failed = rows.iloc[positions].set_axis(positions)
+        observed = pd.Series([rule.observed.format_map(row) for row in failed.to_dict("records")], positions)
+        severity = "refused" if rule.voids else "warning"
+        checks.append(failed.assign(check_name=rule.code, severity=severity, observed=observed))
         if rule.voids:
             kept.loc[positions, rule.voids] = float("nan")
         if rule.voids == "value":
-            kept.loc[positions, "reason"] = kept.loc[positions, "reason"].fillna(rule.code)
-    return kept, pd.DataFrame(checks, columns=CHECK_COLUMNS)
+            kept.loc[positions, "reason"] = kept.reason[positions].fillna(rule.code)
+            kept.loc[positions, "detail"] = kept.detail[positions].fillna(observed)
+    return kept, together(*checks)
+
+
+def together(*checks: pd.DataFrame) -> pd.DataFrame:
+    found = [frame.reindex(columns=CHECK_COLUMNS) for frame in checks if len(frame)]
+    return pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=CHECK_COLUMNS)

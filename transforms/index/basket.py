@@ -1,29 +1,31 @@
-"""Which indicators the index is made of in each week."""
+"""Which series an index is made of in each week. Arrays are [series, week]."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from transforms.index.peaks import PEAK_WEEKS, Floats
-from transforms.index.weekly import SETTLING_WEEKS, Flags
+from transforms.index.peaks import SETTLING_WEEKS, Comparable, Flags, Floats, window_starts
 
 LEAVES_AFTER_REPORTS = 4
+LEAVES_AFTER_SILENT_WEEKS = 13  # longer than a monthly export or a stale feed lags behind the others
 LEAST_COVERAGE = 0.4
 
 
-def still_published(known: Flags, reported: Flags) -> Flags:
-    """From a series' first known week until it is unknown in four reports running."""
-    reports_so_far = reported.cumsum()
-    at_last_known = np.maximum.accumulate(np.where(known, reports_so_far, -LEAVES_AFTER_REPORTS), axis=1)
-    return reports_so_far - at_last_known < LEAVES_AFTER_REPORTS
+def still_published(known: Flags, covered: Flags, sources: Sequence[str]) -> Flags:
+    """From a series' first known week until its own source has reported four times without it, or the
+    other members' sources thirteen times."""
+    own_reports = pd.DataFrame(covered).groupby(np.array(sources)).transform("any").to_numpy()
+    return _known_within(LEAVES_AFTER_REPORTS, known, own_reports) & _known_within(
+        LEAVES_AFTER_SILENT_WEEKS, known, covered.any(axis=0)
+    )
 
 
-def has_peak(levels: Floats, restarts: Flags, settled: Flags) -> Flags:
-    """Whether 13 levels on one scale lay behind a series' peak, when it was last known."""
-    weeks = np.arange(levels.shape[1])
-    since = np.maximum(np.maximum.accumulate(restarts * weeks, axis=1), weeks - PEAK_WEEKS + 1)
-    running = np.pad((~np.isnan(levels)).cumsum(axis=1), ((0, 0), (1, 0)))
-    enough = running[:, 1:] - np.take_along_axis(running, since, axis=1) >= SETTLING_WEEKS
-    return pd.DataFrame(np.where(settled, enough, np.nan)).ffill(axis=1).to_numpy() == 1
+def has_peak(series: Comparable, known: Flags) -> Flags:
+    """Whether 13 values on one scale lay behind a series' peak, when it was last known."""
+    running = np.pad((~np.isnan(series.values)).cumsum(axis=1), ((0, 0), (1, 0)))
+    behind = running[:, 1:] - np.take_along_axis(running, window_starts(series.restarts), axis=1)
+    return pd.DataFrame(np.where(known, behind >= SETTLING_WEEKS, np.nan)).ffill(axis=1).to_numpy() == 1
 
 
 def basket_weights(members: Flags, weights: Floats) -> tuple[Floats, Floats]:
@@ -32,3 +34,9 @@ def basket_weights(members: Flags, weights: Floats) -> tuple[Floats, Floats]:
     coverage = np.round(held.sum(axis=0) / weights.sum(), 9)
     is_enough = coverage >= LEAST_COVERAGE
     return np.where(is_enough, held / np.where(is_enough, held.sum(axis=0), 1.0), 0.0), coverage
+
+
+def _known_within(limit: int, known: Flags, reported: Flags) -> Flags:
+    reports_so_far = reported.cumsum(axis=-1)
+    at_last_known = np.maximum.accumulate(np.where(known, reports_so_far, -limit), axis=1)
+    return reports_so_far - at_last_known < limit

@@ -6,39 +6,91 @@ from warehouse.schema.index import SITUATION
 
 INDICATOR_HISTORY = view(
     "indicator_history",
-    "How has each indicator gone? Every week of every indicator of the index, gaps included.",
+    "How has each series gone? Every week from its first to its source's last, gaps included.",
     """
-    SELECT s.week_start, s.year, s.issue, w.indicator, n.value, n.change_pct, n.chained_level, n.chain_base,
+    WITH own AS (
+        SELECT indicator, min(week_start) AS first_week, max(week_start) AS last_week,
+               coalesce(arg_max(source_name, week_start) FILTER (status <> 'corrected'), '') AS source,
+               bool_or(sha256 IN (SELECT sha256 FROM reports)) IS TRUE AS is_reported
+        FROM counts GROUP BY indicator
+    ), spans AS (
+        SELECT indicator, weight, source, is_reported,
+               least(first_week, CASE WHEN weight > 0 THEN index_began END) AS first_week,
+               greatest(max(last_week) OVER (PARTITION BY source),
+                        CASE WHEN weight > 0 THEN index_ended END) AS last_week
+        FROM own FULL JOIN index_weights USING (indicator),
+             (SELECT min(week_start) AS index_began, max(week_start) AS index_ended FROM situation)
+    ), given AS (
+        SELECT DISTINCT source, week_start FROM counts JOIN own USING (indicator)
+    ), lost AS (
+        SELECT week_start,
+               CASE WHEN observed IS NULL THEN 'download_failed' ELSE 'report_refused' END AS reason,
+               coalesce(observed, detail) AS detail
+        FROM weeks
+        LEFT JOIN (SELECT week_start, max(observed) AS observed FROM checks
+                   WHERE indicator IS NULL AND severity = 'refused' GROUP BY ALL) USING (week_start)
+        LEFT JOIN (SELECT year, issue, max(detail) AS detail FROM failed_downloads GROUP BY ALL) f
+            USING (year, issue)
+        WHERE coalesce(observed, f.detail) IS NOT NULL
+    )
+    SELECT w.week_start, w.year, w.issue, p.indicator, n.value, n.change_pct, n.chained_level, n.chain_base,
            coalesce(n.status, 'missing') AS status,
-           CASE WHEN n.status IS NULL THEN 'no_report' ELSE n.reason END AS reason,
-           c.weight IS NOT NULL AS in_basket, s.is_break, n.address, n.sha256, n.page, n.matched_text
-    FROM situation s CROSS JOIN index_weights w
-    LEFT JOIN counts n ON n.week_start = s.week_start AND n.indicator = w.indicator
-    LEFT JOIN contributions c ON c.week_start = s.week_start AND c.indicator = w.indicator
-    ORDER BY s.week_start, w.weight DESC, w.indicator
+           CASE WHEN n.status IS NOT NULL THEN n.reason
+                WHEN g.source IS NULL THEN coalesce(CASE WHEN is_reported THEN l.reason END, 'no_report')
+                WHEN is_reported THEN 'not_printed' ELSE 'no_row' END AS reason,
+           c.weight IS NOT NULL AS in_basket, coalesce(s.is_break, false) AS is_break,
+           n.address, n.sha256, n.page, n.matched_text, coalesce(n.source_name, p.source) AS source_name,
+           CASE WHEN g.source IS NULL AND is_reported THEN l.detail ELSE n.detail END AS detail
+    FROM spans p JOIN weeks w ON w.week_start BETWEEN p.first_week AND p.last_week
+    LEFT JOIN counts n ON n.week_start = w.week_start AND n.indicator = p.indicator
+    LEFT JOIN given g ON g.week_start = w.week_start AND g.source = p.source
+    LEFT JOIN lost l ON l.week_start = w.week_start
+    LEFT JOIN situation s ON s.week_start = w.week_start
+    LEFT JOIN contributions c ON c.week_start = w.week_start AND c.indicator = p.indicator
+    ORDER BY w.week_start, p.weight DESC NULLS LAST, p.indicator
     """,
     COUNTS,
     SITUATION,
-    in_basket="True if the indicator is a member of this week's basket.",
+    in_basket="True if the series is in this week's basket of the main index.",
+    is_break="The main index's basket changed in this week.",
+    detail="Why a count or its report was refused, or could not be downloaded, in words.",
 )
+
+_HAS_REPORT = "coalesce(reason, '') NOT IN ('no_report', 'report_refused', 'download_failed')"
+_TALLIES = """
+    count(value) AS counted, count(*) FILTER (status = 'change_only') AS change_only,
+    count(*) FILTER (status = 'refused') AS refused, count(*) FILTER (status = 'missing') AS missing,
+    count(*) FILTER (status = 'corrected') AS corrected
+"""
 
 DATA_QUALITY = view(
     "data_quality",
-    "How good is each week's data? The index's indicators, counted by what is known of them.",
-    """
-    SELECT week_start, year, issue, bool_or(reason IS DISTINCT FROM 'no_report') AS has_report,
-           count(value) AS counted, count(*) FILTER (status = 'change_only') AS change_only,
-           count(*) FILTER (status = 'refused') AS refused, count(*) FILTER (status = 'missing') AS missing,
-           count(*) FILTER (status = 'corrected') AS corrected
-    FROM indicator_history GROUP BY ALL ORDER BY week_start
+    "How good is each week's data? The main index's series, or else all, by what is known of them.",
+    f"""
+    SELECT week_start, year, issue, bool_or({_HAS_REPORT}) AS has_report, {_TALLIES}
+    FROM indicator_history
+    WHERE indicator IN (SELECT indicator FROM index_weights) OR NOT EXISTS (FROM index_weights)
+    GROUP BY ALL ORDER BY week_start
     """,
     SITUATION,
-    has_report="True if a report or an imported row covers the week.",
-    counted="Indicators with a count.",
-    change_only="Indicators with only a percentage.",
-    refused="Indicators whose count failed a check.",
-    missing="Indicators of which nothing is known.",
-    corrected="Indicators set by the corrections file.",
+    has_report="True if a report or a table's row covers the week.",
+    counted="How many have a count.",
+    change_only="How many have only a percentage.",
+    refused="How many failed a check.",
+    missing="How many are unknown for another reason.",
+    corrected="How many are set by the corrections file.",
+)
+
+SERIES_QUALITY = view(
+    "series_quality",
+    "How good is each series? Its weeks from each source in each year, by what is known of them.",
+    f"""
+    SELECT source_name, indicator, year, count(*) AS weeks, {_TALLIES}
+    FROM indicator_history GROUP BY ALL ORDER BY indicator, year, source_name
+    """,
+    DATA_QUALITY,
+    INDICATOR_HISTORY,
+    weeks="The weeks between the series' first and its source's last.",
 )
 
 YEARLY_QUALITY = view(
@@ -62,14 +114,15 @@ BROKEN_CHAINS = view(
     "Which lines in the corrections file would mend a chain of percentages?",
     """
     WITH known AS (
-        SELECT indicator, week_start, chain_base,
+        SELECT indicator, week_start, chain_base, source_name,
                lead(week_start) OVER w AS next_week, lead(chain_base) OVER w AS next_base
-        FROM counts SEMI JOIN index_weights USING (indicator) WHERE coalesce(value, chained_level) IS NOT NULL
+        FROM counts SEMI JOIN chains USING (indicator) WHERE coalesce(value, chained_level) IS NOT NULL
         WINDOW w AS (PARTITION BY indicator ORDER BY week_start)
     )
     SELECT indicator, week_start + 7 AS first_missing,
-           coalesce(next_week - 7, (SELECT max(week_start) FROM counts)) AS last_missing
+           coalesce(next_week - 7, last_report) AS last_missing
     FROM known
+    JOIN (SELECT source_name, max(week_start) AS last_report FROM counts GROUP BY ALL) USING (source_name)
     WHERE first_missing <= last_missing
       AND (next_base = 'arbitrary'
            OR (next_week IS NULL AND chain_base IS NOT NULL AND last_missing < week_start + 28))
@@ -80,5 +133,4 @@ BROKEN_CHAINS = view(
     last_missing="The Monday of the last such week.",
 )
 
-
-RELATIONS = (INDICATOR_HISTORY, DATA_QUALITY, YEARLY_QUALITY, BROKEN_CHAINS)
+RELATIONS = (INDICATOR_HISTORY, DATA_QUALITY, SERIES_QUALITY, YEARLY_QUALITY, BROKEN_CHAINS)

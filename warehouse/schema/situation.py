@@ -1,8 +1,9 @@
 """Views of where the index stands, and what moved it."""
 
+from transforms.vocabulary import INDEX_TARGET
 from warehouse.schema.counts import COUNTS
 from warehouse.schema.declare import view
-from warehouse.schema.index import CONTRIBUTIONS, SITUATION
+from warehouse.schema.index import INDEX_CONTRIBUTIONS, SITUATION
 from warehouse.schema.status import IS_SIMULATED, STATUS
 
 LATEST_WEEK = view(
@@ -17,22 +18,31 @@ LATEST_WEEK = view(
     STATUS,
 )
 
-WHAT_MOVED = view(
-    "what_moved",
-    "What moved the index? Each member's part, and its change on the week before.",
+INDEX_MOVES = view(
+    "index_moves",
+    "What moved each index? Each member's part, and its change on the week before.",
     """
-    SELECT c.week_start, c.indicator, n.value, n.change_pct, c.share, c.contribution,
+    SELECT c.index_name, c.target, c.week_start, c.indicator, n.value, n.change_pct, c.share, c.contribution,
            CASE WHEN NOT s.is_break THEN c.contribution - b.contribution END AS moved
-    FROM contributions c
-    JOIN situation s ON s.week_start = c.week_start
-    LEFT JOIN contributions b ON b.indicator = c.indicator AND b.week_start = c.week_start - 7
+    FROM index_contributions c
+    JOIN index_values s ON s.target = c.target AND s.week_start = c.week_start
+    LEFT JOIN index_contributions b
+           ON b.target = c.target AND b.indicator = c.indicator AND b.week_start = c.week_start - 7
     LEFT JOIN counts n ON n.indicator = c.indicator AND n.week_start = c.week_start
-    ORDER BY c.week_start DESC, abs(moved) DESC NULLS LAST, c.indicator
     """,
-    CONTRIBUTIONS,
+    INDEX_CONTRIBUTIONS,
     COUNTS,
     moved="The change in `contribution` on the week before; null across a break or an unknown.",
 )
 
+WHAT_MOVED = view(
+    "what_moved",
+    "What moved the main index? Each member's part, and its change on the week before.",
+    f"""
+    SELECT * EXCLUDE (index_name, target) FROM index_moves WHERE target = '{INDEX_TARGET}'
+    ORDER BY week_start DESC, abs(moved) DESC NULLS LAST, indicator
+    """,
+    INDEX_MOVES,
+)
 
-RELATIONS = (LATEST_WEEK, WHAT_MOVED)
+RELATIONS = (LATEST_WEEK, WHAT_MOVED, INDEX_MOVES)

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from flows.stages.read import Refusal, facts_frame, reports_frame
 from scrapers.archive import ArchivedReport
 from scrapers.cncert.facts import Fact, Reading
-from transforms.counts.judging import apply_corrections, judge_reports
+from transforms.counts import judging
+from transforms.counts.judging import Claims, apply_corrections
 from transforms.counts.placing import week_of
 from transforms.counts.rules import CLAIM_RULES, compare_directly
 from transforms.counts.suite import validate
@@ -38,7 +39,17 @@ def judge(*readings, together=False):
     reports = reports_frame(
         files, by_sha, lambda file: START + timedelta(0 if together else files.index(file))
     )
-    return judge_reports(reports, facts_frame(by_sha), validate)
+    return judge_claims(reports, facts_frame(by_sha))
+
+
+def judge_claims(reports, facts, cells=()):
+    cells = pd.DataFrame(cells, columns=["week_start", "indicator", "value", "change_pct"])
+    cells = cells.astype({"week_start": "datetime64[us]", "value": float, "change_pct": float})
+    cells = cells.assign(
+        source_name="past.csv", address="past.csv", sha256="f", page=2, matched_text="", reason=None
+    )
+    claims = Claims(reports, facts, cells, pd.DataFrame(columns=["week_start", "rating"]), "cncert")
+    return judging.judge(claims, None, date(2020, 5, 25), compare_directly)
 
 
 def figures(judgement):
@@ -190,7 +201,11 @@ def test_corrections_set_add_and_withdraw():
             "change_pct": [np.nan, np.nan, 4.0, 20.0],
         }
     ).assign(reason="erratum", address="corrections.csv", sha256=None, page=None, matched_text=None)
-    corrected = apply_corrections(counts, lines).query("status == 'corrected'")
+    corrected = (
+        apply_corrections(counts, lines)
+        .query("status == 'corrected'")
+        .sort_values(["week_start", "indicator"])
+    )
     assert corrected[["indicator", "value", "change_pct", "address"]].fillna(-1).to_numpy().tolist() == [
         ["defaced_sites", 5, -1, "corrections.csv"],
         ["infected_hosts", 9, 4, "file:sha0"],

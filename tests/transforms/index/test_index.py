@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from transforms.index.chains import chain_levels
+from transforms.index.chains import chain_percentages
 from transforms.index.peaks import project_index
-from transforms.index.situation import compute_index, level_of
-from transforms.index.weekly import weekly_levels
+from transforms.index.series import weekly_series
+from transforms.index.situation import Index, level_of
 from transforms.vocabulary import CNCERT_WEIGHTS
 
 NAMES, WEIGHTS = list(CNCERT_WEIGHTS), np.array(list(CNCERT_WEIGHTS.values()))
@@ -39,11 +39,11 @@ def counts_of(values, changes=None, unreported=()):
 
 
 def index_of(counts):
-    return compute_index(weekly_levels(counts, chain_levels(counts)), CNCERT_WEIGHTS)
+    return Index(weekly_series(counts), CNCERT_WEIGHTS)
 
 
 def situation_of(*arguments, **options):
-    return index_of(counts_of(*arguments, **options)).situation
+    return index_of(counts_of(*arguments, **options)).situation()
 
 
 def messy(seed):
@@ -74,20 +74,20 @@ def test_matches_the_formula_written_plainly(seed):
 @given(seeds, st.integers(14, 158))
 def test_later_weeks_never_change_the_index(seed, weeks):
     counts = messy(seed)
-    whole = index_of(counts).situation.drop(columns="sa_paper")
-    early = index_of(counts[counts.week_start < whole.week_start[weeks]]).situation.drop(columns="sa_paper")
+    whole = index_of(counts).situation().drop(columns="sa_paper")
+    early = index_of(counts[counts.week_start < whole.week_start[weeks]]).situation().drop(columns="sa_paper")
     pd.testing.assert_frame_equal(early, whole[: len(early)], check_freq=False)
 
 
 @given(seeds)
 def test_parts_sum_to_the_index_and_bounds_hold_it(seed):
     index = index_of(messy(seed))
-    known = index.situation.dropna(subset="sa").set_index("week_start")
-    sums = index.contributions.groupby("week_start")[["contribution", "weight"]].sum()
+    known = index.situation().dropna(subset="sa").set_index("week_start")
+    sums = index.contributions().groupby("week_start")[["contribution", "weight"]].sum()
     np.testing.assert_allclose(sums.contribution[known.index], known.sa)
     np.testing.assert_allclose(sums.weight, 1)
     assert ((known.sa_low == known.sa) & (known.sa == known.sa_high) & known.sa.between(0, 1)).all()
-    assert (index.situation.sa.isna() == index.situation.reason.notna()).all()
+    assert (index.situation().sa.isna() == index.situation().reason.notna()).all()
 
 
 @given(seeds)
@@ -122,7 +122,7 @@ def test_a_refused_count_is_not_made_up_from_its_percentage():
     values = random_values(3)
     counts = counts_of(values, percentages(values))
     counts.loc[100, ["value", "status"]] = np.nan, "refused"
-    assert chain_levels(counts).empty
+    assert chain_percentages(counts).empty
 
 
 def test_an_indicator_leaves_at_its_fourth_unknown_report_not_week():
@@ -150,10 +150,10 @@ def test_a_missing_percentage_ends_the_chain_and_the_next_joins_in_its_13th_week
     changes = percentages(values)
     values[3, 80:], changes[3, 100] = np.nan, np.nan
     counts = counts_of(values, changes)
-    assert chain_levels(counts).chain_base.tolist() == ["count"] * 20 + ["arbitrary"] * 59
-    situation = index_of(counts).situation
+    assert chain_percentages(counts).chain_base.tolist() == ["count"] * 20 + ["arbitrary"] * 59
+    situation = index_of(counts).situation()
     assert situation.index[situation.coverage < 1].tolist() == list(range(12)) + list(range(103, 113))
-    assert situation.percentile[113:130].isna().all()
+    assert situation.percentile[113:120].isna().all() and situation.percentile[120:].notna().all()
 
 
 def test_counts_stay_comparable_across_a_brief_arbitrary_chain():
