@@ -5,34 +5,35 @@ from pathlib import Path
 
 import pandas as pd
 
-from flows.runtime.fanout import fan_out
+from flows.events.forecasts import Backtested
+from flows.runtime.fanout import fanning_out
 from flows.runtime.home import Home
 from flows.runtime.settings import load_settings
 from flows.runtime.tasks import offline_flow
-from flows.stages.forecast import store_forecasts, stored_panel, update_metrics
+from flows.stages.forecast import issue_of, scores_by_protocol
 from flows.stages.lifecycle import recorded_run
-from flows.stages.panels import panel_of
-from models.evaluation import backtest as rolling
-from models.evaluation.metrics import BASELINE, score
+from flows.stages.panels import panel_of, stored_panel
+from models.evaluation.backtest import forecast_from, origins_between
+from models.evaluation.metrics import BASELINE, on_shared_weeks, score
 from models.forecasters.interface import Panel
 from models.forecasters.registry import build_model
 from transforms.tables.counts import read_counts
 from transforms.tables.index_file import read_index
+from transforms.vocabulary import INDEX_TARGET
+from warehouse.queries.forecasts import store_backtests, store_metrics
 
-Results = tuple[pd.DataFrame, pd.DataFrame]  # forecasts, scores
+Results = tuple[pd.DataFrame, pd.DataFrame]  # forecasts, and their scores on the weeks that all models share
 
 
 @offline_flow("sitcast-backtest")
 def backtest_home(first: date, last: date, models: list[str], home: Path | None = None) -> Results:
     """Stores the forecasts as backtests, and scores them."""
-    with recorded_run(Home(home), "backtest") as run:
-        with run.home.store.reading() as database:
-            panel = stored_panel(database)
-        forecasts, scores = _roll(panel, first, last, models)
-        with run.home.store.writing() as database:
-            store_forecasts(database, run, [forecasts], is_backtest=True)
-            update_metrics(database, panel)
-        run.findings.append(f"Backtested {', '.join(models)} from {first} to {last}.")
+    with recorded_run(Home(home), "backtest") as run, run.home.store.writing() as database:
+        panel = stored_panel(database)
+        forecasts, scores = _roll(panel, first, last, models, run.home.checkpoints)
+        store_backtests(database, forecasts, issue_of(run), gaps_only=False)
+        store_metrics(database, scores_by_protocol(database, panel))
+        run.record(Backtested(tuple(models), first, last))
     return forecasts, scores
 
 
@@ -44,21 +45,22 @@ def backtest_file(
     models: list[str],
     index: Path | None = None,
     encoding: str | None = None,
+    home: Path | None = None,
 ) -> Results:
-    """Stores nothing."""
-    panel = panel_of(read_counts(file, encoding).counts, read_index(index)[1] if index else None)
-    return _roll(panel, first, last, models)
+    """Stores nothing. Only a Prefect server, if one is needed, uses the home."""
+    indices = {INDEX_TARGET: read_index(index)[1]} if index else {}
+    return _roll(panel_of(read_counts(file, encoding).counts, indices), first, last, models)
 
 
-def _roll(panel: Panel, first: date, last: date, models: list[str]) -> Results:
-    device = load_settings().device
-    names = list(dict.fromkeys([*models, BASELINE]))
-    jobs = [
-        job for name in names for job in rolling.plan(build_model(name, device=device), panel, first, last)
-    ]
-    outcomes = list(zip(jobs, fan_out(rolling.run, jobs, "Backtesting", len(jobs)), strict=True))
-    by_model = [
-        rolling.gather([outcome for job, outcome in outcomes if job.model.name == name]) for name in names
-    ]
-    forecasts = pd.concat(by_model, ignore_index=True)
-    return forecasts, score(forecasts, panel)
+def _roll(
+    panel: Panel, first: date, last: date, models: list[str], checkpoints: Path | None = None
+) -> Results:
+    device, origins = load_settings().device, origins_between(panel, first, last)
+    outcomes = (
+        forecast_from(
+            build_model(name, device=device), panel, origins, checkpoints, fanning_out(f"Backtesting {name}")
+        )
+        for name in dict.fromkeys([*models, BASELINE])
+    )
+    forecasts = pd.concat([outcome.forecasts for outcome in outcomes], ignore_index=True)
+    return forecasts, score(on_shared_weeks(forecasts), panel)

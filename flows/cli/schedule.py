@@ -17,7 +17,6 @@ from prefect.types.entrypoint import EntrypointType
 from flows import FlowError
 from flows.runtime import clock
 from flows.runtime.home import Home
-from flows.runtime.settings import load_settings
 from flows.views.terminal import say
 from flows.weekly import weekly
 
@@ -43,8 +42,6 @@ def schedules(cron: str | None = None) -> list[Schedule]:
 
 
 def serve_weekly(home: Home, site: str | None, cron: str | None) -> None:
-    # Through the environment and not as a parameter, which a run scheduled earlier would bring back.
-    os.environ["SITCAST_SITE"] = site or load_settings().site
     # Runs start in the working folder, where a package of the user's might be named `flows` too.
     os.chdir(home.prefect if home.prefect.is_dir() else home.folder)
     runner = Runner(name="sitcast", limit=1, pause_on_shutdown=False, query_seconds=5)
@@ -52,12 +49,12 @@ def serve_weekly(home: Home, site: str | None, cron: str | None) -> None:
     deployment = weekly.to_deployment(
         name=f"weekly-{zlib.crc32(bytes(home.folder)):08x}",
         schedules=schedules(cron),
-        parameters={"home": str(home.folder)},
+        parameters={"home": str(home.folder), "site": site},
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
     deployment_id = cast(UUID, runner.add_deployment(cast(RunnerDeployment, deployment)))
     with get_client(sync_client=True) as client:
-        # One run catches up after downtime, so those that were missed are not replayed.
+        # One run catches up after downtime, so those missed are dropped: they would bring back an old --site.
         for missed in client.read_flow_runs(flow_run_filter=_missed_runs_of(deployment_id)):
             client.delete_flow_run(missed.id)
         client.create_flow_run_from_deployment(deployment_id, parameters=ONLY_WHEN_DUE)

@@ -35,6 +35,11 @@ def fan_out(work: Callable[[Job], Result], jobs: Iterable[Job], title: str, tota
     return results
 
 
+def fanning_out(title: str) -> Callable[[Callable[[Any], Any], list[Any]], list[Any]]:
+    """`fan_out` for a caller that makes lists of jobs and knows nothing of titles."""
+    return lambda work, jobs: fan_out(work, jobs, title, len(jobs))
+
+
 def _call(call: Callable[[], Any]) -> SimpleNamespace:
     """Job and result travel in objects that Prefect and Dask do not search, item by item, for futures."""
     return SimpleNamespace(result=call())

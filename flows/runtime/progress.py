@@ -24,24 +24,23 @@ def note(text: str) -> None:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of the steps done and the steps in all. Nothing shows unless it is called."""
+    """Yields a function of the steps done and in all. It shows only while it works, and in no log."""
     columns = (
         TextColumn("{task.description:<26}", markup=False),
         BarColumn(30),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
     )
-    bar = Progress(*columns, console=console(stderr=True), refresh_per_second=4)
+    bar = Progress(*columns, console=console(stderr=True), refresh_per_second=4, transient=True)
     line = bar.add_task(title, total=None)
 
     def advance(done: int, total: int) -> None:
-        if total:
+        if total and bar.console.is_terminal:
             bar.start()
             bar.update(line, completed=done, total=total)
 
     try:
         yield advance
-        bar.update(line, total=bar.tasks[0].completed)  # early stopping ends short of the most steps
     finally:
         if bar.live.is_started:
             bar.stop()

@@ -2,20 +2,20 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import NoDecode, SettingsConfigDict
 
 from flows import FlowError
+from flows.alerts.settings import AlertSettings
 from models.forecasters.registry import MODEL_NAMES
 
 CNCERT_SITE = "https://www.cert.org.cn"
 
 
-class Settings(BaseSettings):
+class Settings(AlertSettings):
     model_config = SettingsConfigDict(env_prefix="SITCAST_", env_ignore_empty=True, hide_input_in_errors=True)
 
     site: str = CNCERT_SITE
-    webhook: SecretStr | None = None
     models: Annotated[tuple[str, ...], NoDecode] = ("default", "naive", "maml-bigru", "elman")
     device: str = Field(default="cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
     lang: Literal["en", "zh"] = "en"
@@ -28,13 +28,6 @@ class Settings(BaseSettings):
         if unknown := set(names) - set(MODEL_NAMES):
             raise ValueError(f"no model is named {min(unknown)}; choose from {', '.join(MODEL_NAMES)}")
         return tuple(dict.fromkeys([*names, "naive"]))
-
-    @field_validator("webhook")
-    @classmethod
-    def _web_address(cls, given: SecretStr | None) -> SecretStr | None:
-        if given and not given.get_secret_value().startswith(("http://", "https://")):
-            raise ValueError("it must start with http:// or https://")
-        return given
 
 
 def load_settings() -> Settings:

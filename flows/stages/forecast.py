@@ -1,130 +1,124 @@
 """Adapts the models, stores their forecasts, and scores the earlier ones whose weeks have come."""
 
-from datetime import date, timedelta
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
+from flows.events.forecasts import ForecastsWithdrawn, ModelTrained, NoForecast
 from flows.runtime import clock
-from flows.runtime.progress import progress_bar
+from flows.runtime.fanout import fanning_out
 from flows.runtime.run import Run
 from flows.runtime.tasks import stage
-from flows.stages.origin import index_weights
-from flows.stages.panels import panel_of
+from flows.stages.panels import stored_panel
 from models import TooLittleHistory
-from models.evaluation import backtest
-from models.evaluation.hub import hub_frame
-from models.evaluation.metrics import score
-from models.forecasters.checkpoints import trained_weights
-from models.forecasters.interface import INDEX_TARGET, Model, Panel
-from models.forecasters.registry import build_model
+from models.evaluation.backtest import forecast_from, latest_origins, recent_origins
+from models.evaluation.metrics import BASELINE, on_shared_weeks, score
+from models.forecasters import registry
+from models.forecasters.interface import Model, Origins, Panel
+from models.nn.weight_files import code_digest
+from transforms.vocabulary import INDEX_TARGET
 from warehouse.database import Database
-from warehouse.queries.forecasts import record_forecasts
+from warehouse.queries import forecasts as stored
+from warehouse.queries.home import status_of
 
-SHORTEST_RECORD = timedelta(weeks=26)
+# No forecast is shown without a record. Surprises are judged by a longer one, where that is cheap.
+RECORD_WEEKS, LONG_RECORD_WEEKS = 26, 52
+LONG_RECORD_MODELS, LONG_RECORD_MOST_SERIES = ("default", BASELINE), 200
 ENOUGH_ORIGINS = 13
-
-
-def stored_panel(database: Database) -> Panel:
-    """Of reports, the index's indicators; of imported files, every series."""
-    counts = database.frame(
-        """
-        SELECT week_start, indicator, value, change_pct, status FROM counts
-        WHERE indicator IN (SELECT indicator FROM index_weights) OR (SELECT origin FROM home) = 'imported'
-        """
-    )
-    return _up_to_last_value(panel_of(counts, index_weights(database)))
 
 
 @stage
 def update_forecasts(run: Run) -> None:
     with run.home.store.reading() as database:
-        if not database.value("SELECT weeks FROM status"):
+        panel = stored_panel(database) if status_of(database)["weeks"] else None
+        inputs = _digest_of(panel, run)
+        if inputs == stored.forecast_inputs(database) and not stored.rests_on_mistakes(database):
             return
-        panel = stored_panel(database)
-    latest, records = [], []
-    for name in run.settings.models:
-        model = build_model(name, device=run.settings.device)
-        try:
-            latest.append(_forecast(run, model, panel))
-        except TooLittleHistory as shortage:
-            run.findings.append(f"No forecast from {name}: {shortage}")
-        else:
-            records += _first_record(run, model, panel)
     with run.home.store.writing() as database:
-        store_forecasts(database, run, records, is_backtest=True)
-        store_forecasts(database, run, latest, is_backtest=False)
-        update_metrics(database, panel)
+        if withdrawn_from := stored.withdraw_mistaken(database):
+            run.record(ForecastsWithdrawn(withdrawn_from))
+        outlook = list(_forecast_with_each_model(database, run, panel, withdrawn_from)) if panel else []
+        stored.store_outlook(database, pd.concat(outlook or [pd.DataFrame()]), issue_of(run), inputs)
+        stored.store_metrics(database, scores_by_protocol(database, panel) if panel else {})
 
 
-def store_forecasts(database: Database, run: Run, frames: list[pd.DataFrame], *, is_backtest: bool) -> None:
-    if not any(map(len, frames)):
-        return
-    forecasts = pd.concat(frames, ignore_index=True)
-    is_live = (forecasts.target_end_date >= pd.Timestamp(clock.china_today())) & (not is_backtest)
-    forecasts = forecasts.assign(
-        unit=_units(database, forecasts),
-        kind=np.where(is_live, "live", "backtest"),
-        issued_at=clock.now(),
-        run_id=run.id,
-    )
-    record_forecasts(database, forecasts, is_backtest=is_backtest)
+def issue_of(run: Run) -> stored.Issue:
+    return stored.Issue(run.id, clock.now(), clock.china_today())
 
 
-def update_metrics(database: Database, panel: Panel) -> None:
+def scores_by_protocol(database: Database, panel: Panel) -> dict[str, pd.DataFrame]:
+    by_protocol = {}
     for kind in ("live", "backtest"):
-        forecasts = database.frame(
-            "SELECT model_id, reference_date, target, horizon, output_type, output_type_id, value "
-            "FROM scored_forecasts WHERE kind = ?",
-            kind,
-        )
-        scores = score(forecasts, panel).assign(protocol=kind) if len(forecasts) else pd.DataFrame()
-        database.replace("metrics", scores, where=f"protocol = '{kind}'")
+        forecasts = stored.forecasts_to_score(database, kind, panel.sundays[-1].item())
+        scores = score(forecasts, panel)
+        next_weeks = forecasts[forecasts.target.str.match(rf"{INDEX_TARGET}(:|$)") & (forecasts.horizon == 1)]
+        by_protocol |= {
+            kind: scores[~scores.is_total],
+            f"{kind}-total": scores[scores.is_total],
+            f"{kind}-shared": score(on_shared_weeks(next_weeks), panel),
+        }
+    return {protocol: scores.drop(columns="is_total") for protocol, scores in by_protocol.items()}
 
 
-def _up_to_last_value(panel: Panel) -> Panel:
-    """A spreadsheet may end in dated rows that are still empty; they are not weeks known."""
-    known = np.flatnonzero(~np.isnan(panel.values).all(axis=0))
-    return panel.head(int(known[-1]) + 1) if len(known) else panel
+def _forecast_with_each_model(
+    database: Database, run: Run, panel: Panel, withdrawn_from: date | None
+) -> Iterator[pd.DataFrame]:
+    for name in run.settings.models:
+        model = registry.build_model(name, device=run.settings.device)
+        try:
+            yield _forecast(run, model, panel, latest_origins(panel), "Forecasting with")
+        except TooLittleHistory as shortage:
+            run.record(NoForecast(name, str(shortage)))
+        else:
+            _fill_record(database, run, model, panel, withdrawn_from)
 
 
-def _forecast(run: Run, model: Model, panel: Panel) -> pd.DataFrame:
-    with progress_bar(f"Training {model.name}") as advance:
-        weights, trained_now = trained_weights(model, panel, run.home.checkpoints, advance)
-    forecast = model.predict(weights, panel)
-    if trained_now:
-        run.findings.append(f"Trained {model.name}.")
-    return hub_frame(model.name, forecast, panel)
+def _forecast(run: Run, model: Model, panel: Panel, origins: Origins, doing: str) -> pd.DataFrame:
+    outcome = forecast_from(model, panel, origins, run.home.checkpoints, fanning_out(f"{doing} {model.name}"))
+    if outcome.trained and ModelTrained(model.name) not in run.events_of(ModelTrained):
+        run.record(ModelTrained(model.name))
+    return outcome.forecasts
 
 
-def _first_record(run: Run, model: Model, panel: Panel) -> list[pd.DataFrame]:
-    """A backtest over the latest half-year or more, so that no forecast is shown without a record."""
-    last: date = panel.sundays[-1].item()
-    first = date((last - SHORTEST_RECORD).year, 1, 1)
-    with run.home.store.reading() as database:
-        origins = database.value(
-            "SELECT count(DISTINCT reference_date) FROM forecasts WHERE model_id = ? AND reference_date >= ?",
-            model.name,
-            first,
-        )
-    if origins >= ENOUGH_ORIGINS:
-        return []
-    try:
-        jobs = backtest.plan(model, panel, first, last - timedelta(weeks=1))
-        with progress_bar(f"Backtesting {model.name}") as advance:
-            return [backtest.gather([backtest.run(job, run.home.checkpoints, advance) for job in jobs])]
-    except TooLittleHistory:
-        return []
+def _fill_record(
+    database: Database, run: Run, model: Model, panel: Panel, withdrawn_from: date | None
+) -> None:
+    """Backtests the recent origins that no run forecast from, and those whose forecasts were withdrawn."""
+    is_long = model.name in LONG_RECORD_MODELS and len(panel.names) <= LONG_RECORD_MOST_SERIES
+    weeks = LONG_RECORD_WEEKS if is_long else RECORD_WEEKS
+    has_record = stored.origins_since(database, model.name, panel.weeks[-weeks:][0].item()) >= ENOUGH_ORIGINS
+    recorded = stored.recorded_through(database, model.name) if has_record else {}
+    redone = panel.sundays >= np.datetime64(withdrawn_from or date.max)
+
+    def unrecorded(*targets: str) -> np.ndarray:
+        through = np.array([recorded.get(target, date.min) for target in targets], "datetime64[D]")
+        return (panel.sundays > through[:, None]) | redone
+
+    recent = recent_origins(panel, weeks)
+    indices = {target: wanted & unrecorded(target)[0] for target, wanted in recent.indices.items()}
+    origins = replace(recent, series=recent.series & unrecorded(*panel.names), indices=indices)
+    if origins.series.any() or any(map(np.any, indices.values())):
+        with suppress(TooLittleHistory):
+            record = _forecast(run, model, panel, origins, "Backtesting")
+            stored.store_backtests(database, record, issue_of(run), gaps_only=True)
 
 
-def _units(database: Database, forecasts: pd.DataFrame) -> np.ndarray:
-    """A series is forecast in the unit of its last known level."""
-    levels = database.frame(
-        "SELECT indicator AS target, week_start, value IS NULL AS is_chained FROM counts "
-        "WHERE coalesce(value, chained_level) IS NOT NULL ORDER BY week_start"
+def _digest_of(panel: Panel | None, run: Run) -> str:
+    """All that the forecasts follow from."""
+    digest = hashlib.sha256(
+        repr(
+            (run.settings.models, run.settings.device, version("sitcast"), code_digest(registry.__file__))
+        ).encode()
     )
-    origins = forecasts[["target", "reference_date"]].astype({"reference_date": levels.week_start.dtype})
-    distinct = origins.drop_duplicates().sort_values("reference_date")
-    last = pd.merge_asof(distinct, levels, left_on="reference_date", right_on="week_start", by="target")
-    is_chained = origins.merge(last, how="left").is_chained.eq(True)
-    return np.select([forecasts.target == INDEX_TARGET, is_chained], ["index", "chained"], "count")
+    if panel:
+        digest.update(repr((panel.names, panel.countries, panel.sources, list(panel.indices))).encode())
+        arrays = [panel.weeks, np.nan_to_num(panel.values, nan=-1), panel.restarts]
+        for array in (*arrays, *(index.basket for index in panel.indices.values())):
+            digest.update(array.tobytes())
+    return digest.hexdigest()

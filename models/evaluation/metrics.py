@@ -1,171 +1,125 @@
-"""How good forecasts were: plain functions on arrays, and one table of them all."""
+"""One table of every score of a frame of forecasts, beside naive's."""
 
 import numpy as np
 import pandas as pd
-from scipy.fft import dct
-from scipy.special import stdtr
 
-from models.evaluation.hub import MEDIAN
-from models.forecasters.interface import INDEX_TARGET, QUANTILES, Floats, IndexHistory, Panel
-from models.forecasters.targets import level_numbers
+from models.evaluation.scores import (
+    Groups,
+    Integers,
+    grouped_p_values,
+    grouped_point_errors,
+    interval_scores,
+    level_scores,
+    point_errors,
+    ratio,
+)
+from models.forecasters.interface import Flags, Floats, Panel
+from transforms.vocabulary import BANDS, LEVELS
+
+__all__ = ["BASELINE", "on_shared_weeks", "point_errors", "score"]
 
 BASELINE = "naive"
-INTERVALS = {"coverage_80": (0.1, 0.9), "coverage_95": (0.025, 0.975)}
-MIN_WEEKS_TO_TEST = 8
-_KEYS = ["model_id", "target", "horizon", "reference_date"]
+GROUP = ["model_id", "target", "is_total", "horizon"]
+MEDIAN = list(BANDS).index("median")
 
 
 def score(forecasts: pd.DataFrame, panel: Panel) -> pd.DataFrame:
-    """A row per model, target, horizon and metric, with the number of weeks behind it.
+    """A row per model, target, horizon and metric, for weeks and for totals, with the weeks behind it.
 
     Where naive forecast the same target and horizon, a model is scored on the weeks that both did. Of a
     forecast given twice, the later row counts. Metrics that are undefined on those weeks are left out.
     """
-    keys, quantiles, chances = _one_row_each(forecasts, panel)
-    actual = _outcomes(keys, panel)
-    keys = keys.assign(row=np.arange(len(keys)))[~np.isnan(actual) & ~np.isnan(quantiles).any(axis=1)]
-    keys = keys.merge(keys[keys.model_id == BASELINE], how="left", on=_KEYS[1:], suffixes=("", "_naive"))
-    is_shared, rows_of, naive_rows_of = (
-        keys.row_naive.notna().to_numpy(),
-        keys.row.array,
-        keys.row_naive.array,
+    targets = pd.Index([*panel.names, *panel.indices]).get_indexer(forecasts.target)
+    references = forecasts.reference_date.to_numpy("datetime64[D]")
+    origins = pd.Index(panel.sundays.astype(np.int64)).get_indexer(references.astype(np.int64))
+    horizons, is_total = forecasts.horizon.to_numpy(np.int64), forecasts.is_total.to_numpy(bool)
+    actual = _outcomes(panel, targets, origins, horizons, is_total)
+    quantiles = forecasts[list(BANDS)].to_numpy(float)
+    usable = np.flatnonzero(~np.isnan(actual + quantiles.sum(axis=1)))
+    if not len(usable):
+        return forecasts[GROUP][:0].assign(metric="", value=np.nan, weeks=0)
+
+    questions = (targets * 2 + is_total) * (horizons.max() + 1) + horizons
+    rows, naive_rows, groups = _paired(forecasts.model_id, questions, origins, usable)
+    first, is_index = rows[groups.starts], targets >= len(panel.names)
+    wis = interval_scores(*(_on_scoring_scale(each, is_index) for each in (actual, quantiles)))
+    errors = np.abs(actual - quantiles[:, MEDIAN])
+    found = {"wis": groups.mean(wis[rows])} | grouped_point_errors(
+        actual[rows], quantiles[rows, MEDIAN], groups
     )
-    table = []
-    for (model_id, target, horizon), group in keys.groupby(["model_id", "target", "horizon"]).indices.items():
-        shared = group[is_shared[group]]
-        rows = np.asarray(rows_of[shared if len(shared) else group])
-        index = panel.index if target == INDEX_TARGET else None
-        found = _accuracy(actual[rows], quantiles[rows], index)
-        if index:
-            found |= level_scores(actual[rows], quantiles[rows, MEDIAN], chances[rows], index)
-        if len(shared) and model_id != BASELINE:
-            naive = quantiles[np.asarray(naive_rows_of[shared], dtype=int)]
-            found |= _against_naive(actual[rows], quantiles[rows], naive, horizon, index)
-        table += [
-            (model_id, target, horizon, *pair, len(rows)) for pair in found.items() if np.isfinite(pair[1])
-        ]
-    types = {
-        "model_id": "str",
-        "target": "str",
-        "horizon": int,
-        "metric": "str",
-        "value": float,
-        "weeks": int,
-    }
-    return pd.DataFrame(table, columns=list(types)).astype(types)
+    for width in (80, 95):
+        inside = (forecasts[f"low_{width}"] <= actual) & (actual <= forecasts[f"high_{width}"])
+        found[f"coverage_{width}"] = groups.mean(inside.to_numpy()[rows])
+    for name, by_row in _level_scores(forecasts, actual, is_index).items():
+        found[name] = groups.mean(by_row[rows])
+    has_rival = (naive_rows >= 0) & (naive_rows != rows)
+    for name, losses in (("wis", wis), ("mae", errors)):
+        theirs = np.where(has_rival, losses[naive_rows], np.nan)
+        found[f"naive_{name}"] = groups.mean(theirs)
+        found[f"{name}_skill"] = 1 - ratio(found[name], found[f"naive_{name}"])
+        p_values = grouped_p_values(losses[rows] - theirs, horizons[first], groups)
+        found[f"{name}_p_value"] = np.where(has_rival[groups.starts], p_values, np.nan)
+
+    values = np.array(list(found.values()))
+    metric, group = np.nonzero(np.isfinite(values))
+    table = forecasts[GROUP].iloc[first[group]].reset_index(drop=True)
+    names = pd.array(list(found), "str")[metric]
+    return table.assign(metric=names, value=values[metric, group], weeks=groups.sizes[group])
 
 
-def point_errors(actual: Floats, predicted: Floats) -> dict[str, float]:
-    """MAE, MSE, MAPE (percent, zeros left out), 1 - SSE/SST and squared correlation; NaN if undefined."""
-    error, nonzero = predicted - actual, actual != 0
-    varies, both_vary = np.ptp(actual) > 0, np.ptp(actual) > 0 and np.ptp(predicted) > 0
-    mse = float(np.mean(error**2))
-    return {
-        "mae": float(np.mean(np.abs(error))),
-        "mse": mse,
-        "mape": float(100 * np.mean(np.abs(error[nonzero] / actual[nonzero]))) if nonzero.any() else np.nan,
-        "r2": float(1 - mse / np.var(actual)) if varies else np.nan,
-        "r2_correlation": float(np.corrcoef(actual, predicted)[0, 1] ** 2) if both_vary else np.nan,
-    }
+def on_shared_weeks(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """Of each target and horizon, the origins from which every model that forecasts it did so."""
+    rivals = forecasts.groupby(GROUP[1:]).model_id.transform("nunique")
+    return forecasts[
+        forecasts.groupby([*GROUP[1:], "reference_date"]).model_id.transform("nunique") == rivals
+    ]
 
 
-def interval_scores(actual: Floats, quantiles: Floats) -> Floats:
-    """Each forecast's weighted interval score: twice its mean pinball loss over the last axis."""
-    error, levels = actual[..., None] - quantiles, np.array(QUANTILES)
-    return 2 * np.maximum(levels * error, (levels - 1) * error).mean(axis=-1)
-
-
-def coverage(actual: Floats, quantiles: Floats, low: float, high: float) -> float:
-    """The share of outcomes between two of the quantiles, ends included."""
-    lows, highs = quantiles[..., QUANTILES.index(low)], quantiles[..., QUANTILES.index(high)]
-    return float(np.mean((lows <= actual) & (actual <= highs)))
-
-
-def paired_p_value(differences: Floats, horizon: int) -> float:
-    """Two-sided Diebold-Mariano test that two models' weekly losses differ by zero on average.
-
-    Forecasts of several weeks overlap, so their losses are correlated. The variance of the mean is therefore
-    taken from the series' few slowest cosines, which are as many degrees of freedom for Student's t.
-    """
-    weeks = len(differences)
-    if weeks < max(MIN_WEEKS_TO_TEST, 3 * horizon):
-        return np.nan
-    freedom = int(min(0.6 * weeks ** (2 / 3), weeks / (2 * horizon)))
-    variance = np.mean(dct(differences, norm="ortho")[1 : freedom + 1] ** 2) / weeks
-    if not variance:
-        return float(differences.mean() == 0)
-    return float(2 * stdtr(freedom, -abs(differences.mean()) / np.sqrt(variance)))
-
-
-def level_scores(actual: Floats, medians: Floats, chances: Floats, index: IndexHistory) -> dict[str, float]:
-    """How often the likeliest level (or else the median's) came, and the ranked probability score."""
-    came, has_chances = level_numbers(actual, index), ~np.isnan(chances).any(axis=1)
-    called = np.where(has_chances, chances.argmax(axis=1), level_numbers(medians, index))
-    reached = np.arange(len(index.levels)) >= came[:, None]
-    return {
-        "level_accuracy": float(np.mean(called == came)),
-        "level_rps": float(((chances.cumsum(axis=1) - reached) ** 2).sum(axis=1).mean()),
-    }
-
-
-def _wis(actual: Floats, quantiles: Floats, index: IndexHistory | None) -> Floats:
-    return (
-        interval_scores(actual, quantiles)
-        if index
-        else interval_scores(np.log1p(actual), np.log1p(quantiles))
-    )
-
-
-def _accuracy(actual: Floats, quantiles: Floats, index: IndexHistory | None) -> dict[str, float]:
-    return {
-        "wis": float(_wis(actual, quantiles, index).mean()),
-        **point_errors(actual, quantiles[:, MEDIAN]),
-        **{name: coverage(actual, quantiles, *ends) for name, ends in INTERVALS.items()},
-    }
-
-
-def _against_naive(
-    actual: Floats, ours: Floats, naive: Floats, horizon: int, index: IndexHistory | None
-) -> dict[str, float]:
-    """Skill is 1 - ours / naive's: above zero is better than naive."""
-    losses = {
-        "wis": (_wis(actual, ours, index), _wis(actual, naive, index)),
-        "mae": (np.abs(actual - ours[:, MEDIAN]), np.abs(actual - naive[:, MEDIAN])),
-    }
-    found = {}
-    for name, (our_loss, naive_loss) in losses.items():
-        found[f"naive_{name}"] = float(naive_loss.mean())
-        found[f"{name}_skill"] = float(1 - our_loss.sum() / naive_loss.sum()) if naive_loss.any() else np.nan
-        found[f"{name}_p_value"] = paired_p_value(our_loss - naive_loss, horizon)
-    return found
-
-
-def _one_row_each(forecasts: pd.DataFrame, panel: Panel) -> tuple[pd.DataFrame, Floats, Floats]:
-    """Each forecast's keys in order of date, its quantiles and its level chances."""
-    grouped = forecasts.groupby(_KEYS)
-    keys, rows = grouped.size().index.to_frame(index=False), grouped.ngroup().to_numpy()
-    levels = panel.index.levels if panel.index else ()
-    positions = {str(name): position for position, name in enumerate((*QUANTILES, *levels))}
-    ids, names = pd.factorize(forecasts.output_type_id, use_na_sentinel=False)
-    columns = np.array([positions.get(str(name), -1) for name in names], dtype=int)[ids]
-    wide, used = np.full((len(keys), len(positions)), np.nan), columns >= 0
-    wide[rows[used], columns[used]] = forecasts.value.to_numpy(dtype=float)[used]
-    return keys, wide[:, : len(QUANTILES)], wide[:, len(QUANTILES) :]
-
-
-def _outcomes(keys: pd.DataFrame, panel: Panel) -> Floats:
+def _outcomes(
+    panel: Panel, targets: Integers, origins: Integers, horizons: Integers, is_total: Flags
+) -> Floats:
     """What came; NaN where that is unknown, or is on another scale or basket than the origin's."""
-    names, values, breaks = list(panel.names), panel.values, panel.restarts
-    if panel.index:
-        names.append(INDEX_TARGET)
-        values, breaks = np.vstack([values, panel.index.values]), np.vstack([breaks, panel.index.breaks])
-    series = pd.Index(names).get_indexer(keys.target)
-    references = pd.to_datetime(keys.reference_date).to_numpy().astype("datetime64[D]")
-    origin = pd.Index(panel.sundays).get_indexer(references)
-    week = origin + keys.horizon.to_numpy(dtype=int)
-    found = (series >= 0) & (origin >= 0) & (week < len(panel.weeks))
-    series, origin, week = series[found], origin[found], week[found]
-    stretch = breaks.cumsum(axis=1)
-    actual = np.full(len(keys), np.nan)
-    actual[found] = np.where(stretch[series, origin] == stretch[series, week], values[series, week], np.nan)
+    indices = panel.indices.values()
+    values = np.vstack([panel.values, *(index.values for index in indices)])
+    eras = np.vstack([panel.restarts, *(index.breaks for index in indices)]).cumsum(axis=1)
+    sums, unknown = np.nancumsum(values, axis=1), np.isnan(values).cumsum(axis=1)
+    found = (targets >= 0) & (origins >= 0) & (origins + horizons < len(panel.weeks))
+    start, end = ((targets[found], weeks[found]) for weeks in (origins, origins + horizons))
+    totals = np.where(unknown[start] == unknown[end], sums[end] - sums[start], np.nan)
+    actual = np.full(len(targets), np.nan)
+    actual[found] = np.where(eras[start] == eras[end], np.where(is_total[found], totals, values[end]), np.nan)
     return actual
+
+
+def _paired(
+    model_ids: pd.Series, questions: Integers, origins: Integers, usable: Integers
+) -> tuple[Integers, Integers, Groups]:
+    """The rows to score, by model, question and date; naive's row for each, or -1; and their groups."""
+    models, names = pd.factorize(model_ids, sort=True)
+    group = models * (questions.max() + 1) + questions
+    usable = usable[::-1]  # the first of equal keys is kept
+    rows = usable[np.unique((group * (origins.max() + 1) + origins)[usable], return_index=True)[1]]
+    cases = (questions * (origins.max() + 1) + origins)[rows]
+    is_naive = models[rows] == names.get_indexer([BASELINE])[0]
+    naive_rows = np.append(rows[is_naive], -1)[pd.Index(cases[is_naive]).get_indexer(cases)]
+    is_paired = naive_rows >= 0
+    kept = is_paired | ~np.isin(group[rows], group[rows[is_paired]], kind="table")
+    return rows[kept], naive_rows[kept], Groups(np.unique(group[rows[kept]], return_counts=True)[1])
+
+
+def _on_scoring_scale(values: Floats, is_index: Flags) -> Floats:
+    """Counts are scored as log(1 + count), and an index as it is."""
+    scaled = np.log1p(values)
+    scaled[is_index] = values[is_index]
+    return scaled
+
+
+def _level_scores(forecasts: pd.DataFrame, actual: Floats, is_index: Flags) -> dict[str, Floats]:
+    """By row, and NaN for a series."""
+    of_indices = forecasts[is_index]
+    chances = of_indices[[f"chance_{level}" for level in LEVELS]].to_numpy(float)
+    by_row = {}
+    for name, values in level_scores(actual[is_index], of_indices["median"].to_numpy(), chances).items():
+        by_row[name] = np.full(len(actual), np.nan)
+        by_row[name][is_index] = values
+    return by_row

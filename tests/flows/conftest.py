@@ -42,7 +42,7 @@ def tables(query):
 
     def read(home):
         names = [name for (name,) in query(home, "SELECT table_name FROM duckdb_tables()")]
-        return {name: query(home, f"FROM {name} ORDER BY ALL") for name in names}
+        return {name: query(home, f"FROM {name} ORDER BY ALL") for name in {*names, "forecast_versions"}}
 
     return read
 

@@ -86,14 +86,22 @@ def test_status_says_which_correction_would_mend_a_chain(sitcast):
     )
 
 
-def test_sql_prints_each_format_and_cannot_write(sitcast, capfd):
+def test_sql_prints_each_format_and_cannot_write(sitcast, home, capfd):
     question = "SELECT reason FROM counts WHERE status = 'corrected'"
     assert json.loads(sitcast("sql", question, "--format", "json").out)[0]["reason"].startswith("=HYPERLINK")
     as_csv = sitcast("sql", question, "--format", "csv")
     assert as_csv.out.splitlines()[1].startswith("\"'=HYPERLINK") and "SIMULATED" in as_csv.err
     shown = sitcast("sql", question).out + capfd.readouterr().out
     assert "SIMULATED" in shown and "HYPERLINK" in shown and "\x1b" not in shown
-    for bad in ("DELETE FROM runs", "SELEKT 1"):
+    odd = sitcast("sql", "SELECT 'nan'::DOUBLE AS a, ['inf'::DOUBLE] AS b; -- odd", "--format", "json")
+    assert odd.out.strip() == '[{"a": null, "b": [null]}]'
+    assert sitcast("sql", "PIVOT runs ON command USING count(*) GROUP BY outcome").code == 0
+    for bad in (
+        "DELETE FROM runs",
+        "SELEKT 1",
+        f"ATTACH '{home.store.published}' AS other (READ_WRITE); DELETE FROM other.runs",
+        f"WITH written AS (COPY runs TO '{home.report}') FROM written",
+    ):
         refused = sitcast("sql", bad)
         assert refused.code == 1 and "nothing was changed" in refused.err
 
@@ -117,17 +125,16 @@ def test_nixtla_format_has_a_column_for_each_model_and_band(sitcast, home, query
     sitcast("export", "forecasts_nixtla", "--out", tmp_path / "wide.parquet")
     wide = duckdb.read_parquet(str(tmp_path / "wide.parquet"))
     assert wide.columns[:6] == ["unique_id", "ds", "cutoff", "y", "default", "default-lo-50"]
+    assert [str(kind) for kind in wide.types[1:3]] == ["TIMESTAMP"] * 2 and not wide.filter("y IS NULL")
     last = (
-        wide.filter("unique_id = 'sa'")
-        .order("cutoff DESC, ds")
-        .project('ds, "default", "naive-hi-95"')
-        .fetchall()[0]
+        wide.filter("unique_id = 'sa'").order("cutoff DESC, ds").project('ds::DATE, "default", "naive-hi-95"')
     )
-    assert [last] == query(
+    assert last.fetchall()[:1] == query(
         home,
         "SELECT target_end_date, max(median) FILTER (model_id = 'default'), "
         "max(high_95) FILTER (model_id = 'naive') "
-        "FROM latest_forecast WHERE target = 'sa' AND horizon = 1 GROUP BY 1",
+        "FROM forecast_outcomes WHERE target = 'sa' AND horizon = 1 AND within_80 IS NOT NULL "
+        "GROUP BY 1 ORDER BY 1 DESC LIMIT 1",
     )
 
 

@@ -116,7 +116,6 @@ def test_serve_fires_its_schedule_and_a_worker_fires_prefect_yamls(from_wheel, s
         assert login.stat().st_mode & 0o077 == 0 and auth[1] not in said
         assert httpx.post(f"{api}/flow_runs/filter", timeout=120).status_code == 401
         run = completed_on_schedule(api, auth)
-        assert not run["parameters"].get("site")
         logs = httpx.post(f"{api}/logs/filter", auth=auth).json()
         assert any(log["task_run_id"] and "report" in log["message"] for log in logs)
         [artifact] = httpx.post(

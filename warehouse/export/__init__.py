@@ -24,6 +24,8 @@ USUAL_TABLES = (
     "forecasts",
     NIXTLA,
     "latest_forecast",
+    "forecast_totals",
+    "latest_totals",
     "metrics",
     "checks",
 )

@@ -6,14 +6,17 @@ HOME = table(
     "home",
     "One row that says what this file holds.",
     format_version=("INTEGER NOT NULL", "The version of this file's schema."),
-    origin=("VARCHAR", "`cncert`, `sample` (SIMULATED figures) or `imported`; null until data arrives."),
-    index_name=("VARCHAR", "The name of the home's one index."),
+    origin=(
+        "VARCHAR",
+        "`cncert`, `sample` (SIMULATED) or `imported` (tables and feeds alone); null if empty.",
+    ),
+    index_name=("VARCHAR", "The name of the home's main index."),
 )
 
 RUNS = table(
     "runs",
     "Every run of a command that writes, with its outcome and the versions that it used.",
-    run_id=("VARCHAR NOT NULL", "The id of the Prefect flow run."),
+    run_id=("VARCHAR NOT NULL", "Its id, which is that of its Prefect flow run if it had one."),
     command=("VARCHAR NOT NULL", "The command, such as `run` or `backfill`."),
     started_at=("TIMESTAMP NOT NULL", "When it started, in UTC."),
     finished_at=("TIMESTAMP", "When it ended, in UTC; null if it was killed."),

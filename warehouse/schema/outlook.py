@@ -1,52 +1,52 @@
 """Views of what is coming, and of how earlier forecasts fared."""
 
 from transforms.vocabulary import LEVELS
-from warehouse.schema.declare import view
-from warehouse.schema.forecasts import FORECAST_VERSIONS, METRICS
-from warehouse.schema.status import IS_SIMULATED, STATUS
+from warehouse.schema.declare import View, view
+from warehouse.schema.forecasts import HAS_TODAYS_WEIGHTS, IN_FORCE, ISSUED_FORECASTS, METRICS
+from warehouse.schema.status import STATUS
 
-BANDS = {"low_95": 0.025, "low_80": 0.1, "low_50": 0.25, "high_50": 0.75, "high_80": 0.9, "high_95": 0.975}
-BAND_COLUMNS = "max(value) FILTER (output_type = 'median') AS median, " + ", ".join(
-    f"max(value) FILTER (output_type_id = '{quantile}') AS {name}" for name, quantile in BANDS.items()
-)
-BAND_COMMENTS = {"median": "The middle forecast."} | {
-    name: f"The {quantile} quantile: an end of the {name[-2:]}% band." for name, quantile in BANDS.items()
-}
-NEWEST_ROWS = """
-    SELECT * FROM forecast_versions
-    WHERE reference_date = (SELECT max(reference_date) FROM forecast_versions)
-    QUALIFY rowid = max(rowid) OVER (PARTITION BY model_id, target, horizon, output_type, output_type_id)
-"""
+BAND_COLUMNS = "median, low_95, low_80, low_50, high_50, high_80, high_95"
+MAIN_FIRST = "target <> 'sa', target NOT LIKE 'sa:%', target, model_id <> 'default', model_id, horizon"
 
-LATEST_FORECAST = view(
-    "latest_forecast",
-    "What is coming? The newest forecast of each model, a row per target and week.",
-    f"""
-    SELECT model_id, target, reference_date, horizon, target_end_date, {BAND_COLUMNS},
-           arg_max(unit, issued_at) AS unit, arg_max(kind, issued_at) AS kind, max(issued_at) AS issued_at,
-           target_end_date < china_today() AS stale, {IS_SIMULATED}
-    FROM ({NEWEST_ROWS}) GROUP BY model_id, target, reference_date, horizon, target_end_date
-    ORDER BY target <> 'sa', target, model_id <> 'default', model_id, horizon
-    """,
-    FORECAST_VERSIONS,
-    STATUS,
-    **BAND_COMMENTS,
-    stale="True once the week forecast is over.",
+
+def _latest(name: str, comment: str, *, is_total: bool) -> View:
+    return view(
+        name,
+        comment,
+        f"""
+        SELECT model_id, target, reference_date, horizon,
+               {"reference_date + 1 AS first_week_start," * is_total}
+               target_end_date, {BAND_COLUMNS}, unit, kind, issued_at,
+               target_end_date < china_today() AS stale, is_simulated() AS simulated
+        FROM outlook WHERE is_total = {is_total} AND {HAS_TODAYS_WEIGHTS} ORDER BY {MAIN_FIRST}
+        """,
+        ISSUED_FORECASTS,
+        STATUS,
+        first_week_start="The Monday of the first week summed.",
+        stale="True once the week forecast is over.",
+    )
+
+
+_CHANCE_WORSE = " ".join(
+    f"WHEN '{level}' THEN {' + '.join(['0', *(f'chance_{worse}' for worse in LEVELS[place + 1 :])])}"
+    for place, level in enumerate(LEVELS)
 )
 
-LEVEL_OUTLOOK = view(
-    "level_outlook",
-    "Will it get worse? The chance of each level, and of one worse than the reference week's.",
+INDEX_OUTLOOK = view(
+    "index_outlook",
+    "Will an index get worse? The chance of each level, and of one worse than the reference week's.",
     f"""
-    SELECT model_id, reference_date, horizon, target_end_date, s.level AS current_level,
-           {", ".join(f"max(value) FILTER (output_type_id = '{name}') AS {name}" for name in LEVELS)},
-           sum(value * CAST(list_position({list(LEVELS)}, output_type_id)
-                            > list_position({list(LEVELS)}, s.level) AS INTEGER)) AS chance_worse
-    FROM ({NEWEST_ROWS}) JOIN situation s ON s.week_start = reference_date - 6
-    WHERE output_type = 'pmf' GROUP BY model_id, reference_date, horizon, target_end_date, s.level
-    ORDER BY model_id <> 'default', model_id, horizon
+    SELECT model_id, reference_date, horizon, target_end_date, level AS current_level,
+           {", ".join(f"chance_{name} AS {name}" for name in LEVELS)},
+           CASE level {_CHANCE_WORSE} END AS chance_worse, target
+    FROM (SELECT * FROM outlook WHERE chance_safe IS NOT NULL AND {HAS_TODAYS_WEIGHTS})
+    JOIN (
+        SELECT indices.target, week_start + 6 AS reference_date, level
+        FROM index_values JOIN indices USING (index_name)
+    ) USING (target, reference_date)
+    ORDER BY {MAIN_FIRST}
     """,
-    FORECAST_VERSIONS,
+    ISSUED_FORECASTS,
     current_level="The level of the reference week.",
     **{name: f"The chance that the level is `{name}`." for name in LEVELS},
     chance_worse="The chance of a level worse than `current_level`; null where that is unknown.",
@@ -54,33 +54,24 @@ LEVEL_OUTLOOK = view(
 
 FORECAST_OUTCOMES = view(
     "forecast_outcomes",
-    "What did we say, and what happened?",
+    "What did we say of each week, and what happened?",
     f"""
     WITH said AS (
-        SELECT model_id, kind, target, reference_date, horizon, target_end_date, {BAND_COLUMNS}
-        FROM scored_forecasts GROUP BY ALL
-    ), eras AS (
-        SELECT 'sa' AS target, week_start + 6 AS sunday, sa AS outcome,
-               max(week_start) FILTER (is_break) OVER (ORDER BY week_start) AS era
-        FROM situation
-        UNION ALL
-        SELECT indicator, week_start + 6, coalesce(value, chained_level),
-               CASE WHEN chain_base = 'arbitrary' THEN chain_start END
-        FROM counts_as_of('infinity') LEFT JOIN chains USING (week_start, indicator)
-        WHERE coalesce(value, chained_level) IS NOT NULL
+        SELECT model_id, kind, target, reference_date, horizon, target_end_date, {BAND_COLUMNS}, unit
+        FROM issued_forecasts WHERE NOT is_total AND {IN_FORCE}
     )
-    SELECT said.*, came.outcome,
-           CASE WHEN came.sunday IS NOT NULL THEN came.era IS DISTINCT FROM began.era END AS crosses_break,
+    SELECT said.* EXCLUDE (unit), came.outcome,
+           came.era <> began.era AS crosses_break,
            CASE WHEN NOT crosses_break THEN came.outcome BETWEEN low_80 AND high_80 END AS within_80,
-           CASE WHEN NOT crosses_break THEN came.outcome BETWEEN low_95 AND high_95 END AS within_95
+           CASE WHEN NOT crosses_break THEN came.outcome BETWEEN low_95 AND high_95 END AS within_95,
+           said.unit
     FROM said
-    ASOF LEFT JOIN eras began ON began.target = said.target AND began.sunday <= said.reference_date
-    LEFT JOIN eras came ON came.target = said.target AND came.sunday = said.target_end_date
+    ASOF LEFT JOIN outcomes began ON began.target = said.target AND began.week_start <= said.reference_date
+    LEFT JOIN outcomes came ON came.target = said.target AND came.week_start = said.target_end_date - 6
     """,
-    FORECAST_VERSIONS,
-    **BAND_COMMENTS,
+    ISSUED_FORECASTS,
     outcome="What happened; null until it is known.",
-    crosses_break="The basket or the chain's scale changed in between, so the forecast is not scored.",
+    crosses_break="The index's members or the chain's scale changed in between, so it is not scored.",
     within_80="The outcome fell in the 80% band.",
     within_95="The outcome fell in the 95% band.",
 )
@@ -96,20 +87,39 @@ RECORD_METRICS = {
     "level_accuracy": "The share of weeks in which the likeliest level came.",
 }
 
-TRACK_RECORD = view(
-    "track_record",
-    "Has the model earned our trust? Its scores beside naive's, live and backtest apart.",
-    f"""
-    SELECT protocol, target, model_id, horizon, max(weeks) AS weeks,
-           {", ".join(f"max(value) FILTER (metric = '{name}') AS {name}" for name in RECORD_METRICS)},
-           {IS_SIMULATED}
-    FROM metrics WHERE protocol IN ('live', 'backtest') GROUP BY protocol, target, model_id, horizon
-    ORDER BY protocol DESC, target <> 'sa', target, model_id <> 'default', model_id, horizon
-    """,
-    METRICS,
-    STATUS,
-    **RECORD_METRICS,
+
+def _record(name: str, comment: str, suffix: str = "") -> View:
+    return view(
+        name,
+        comment,
+        f"""
+        SELECT split_part(protocol, '-', 1) AS protocol, target, model_id, horizon, max(weeks) AS weeks,
+               {", ".join(f"max(value) FILTER (metric = '{name}') AS {name}" for name in RECORD_METRICS)},
+               is_simulated() AS simulated
+        FROM metrics WHERE protocol IN ('live{suffix}', 'backtest{suffix}') GROUP BY 1, 2, 3, 4
+        ORDER BY 1 DESC, {MAIN_FIRST}
+        """,
+        METRICS,
+        STATUS,
+        protocol="`live` or `backtest`.",
+        **RECORD_METRICS,
+    )
+
+
+RELATIONS = (
+    _latest("latest_forecast", "What is coming? A row per model, target and week.", is_total=False),
+    _latest("latest_totals", "How many in all? Each series' next 4 and 13 weeks, summed.", is_total=True),
+    INDEX_OUTLOOK,
+    view(
+        "level_outlook",
+        "`index_outlook` for the main index.",
+        "SELECT * FROM index_outlook WHERE target = 'sa'",
+        INDEX_OUTLOOK,
+    ),
+    FORECAST_OUTCOMES,
+    _record("track_record", "Has the model earned our trust? Its scores beside naive's, live and backtest."),
+    _record("totals_record", "`track_record` for totals.", "-total"),
+    _record(
+        "shared_record", "Which model is best? An index's next week, on weeks that all forecast.", "-shared"
+    ),
 )
-
-
-RELATIONS = (LATEST_FORECAST, LEVEL_OUTLOOK, FORECAST_OUTCOMES, TRACK_RECORD)

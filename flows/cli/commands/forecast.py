@@ -49,30 +49,39 @@ def backtest(
         Path | None,
         typer.Option(callback=writable_file, metavar="FILE.csv", help="Write the forecasts here."),
     ] = None,
+    totals: Annotated[
+        Path | None,
+        typer.Option(
+            callback=writable_file, metavar="FILE.csv", help="Write the 4- and 13-week totals here."
+        ),
+    ] = None,
     index: IndexOption = None,
     encoding: EncodingOption = None,
     home: HomeOption = None,
 ) -> None:
     """Test models from every week in turn, on the home's data or on each series in FILE."""
-    from flows.views.forecasts import print_backtest
-    from warehouse import SIMULATED_NOTICE
-
     if first > last:
         raise typer.BadParameter(f"--from {first:%Y-%m-%d} is after --to {last:%Y-%m-%d}.")
-    if out and file and out.exists() and out.samefile(file):
-        raise typer.BadParameter("--out would overwrite FILE.")
+    named = [path.resolve() for path in (file, index, out, totals) if path]
+    if len(set(named)) < len(named):
+        raise typer.BadParameter("--out and --totals would overwrite FILE, the index or each other.")
     if index and not file:
         raise typer.BadParameter("--index goes with FILE; a home has its own index.")
     place, models = Home(home), model or ["default"]
     is_simulated = not file and place.require_counts()["simulated"]
     from flows.backtest import backtest_file, backtest_home
-    from warehouse.export import write_frame
+    from flows.views.backtest import print_backtest
+    from models.evaluation.hub import hub_frame
+    from warehouse.export.text import write_frame
 
     if file:
-        forecasts, scores = backtest_file(file, first.date(), last.date(), models, index, encoding)
+        forecasts, scores = backtest_file(
+            file, first.date(), last.date(), models, index, encoding, place.folder
+        )
     else:
         forecasts, scores = backtest_home(first.date(), last.date(), models, place.folder)
-    if out:
-        asked = forecasts[forecasts.model_id.isin(models)]
-        write_frame(asked.assign(simulated=True) if is_simulated else asked, out)
-    print_backtest(scores, SIMULATED_NOTICE if is_simulated else None, out)
+    for path, is_total in ((out, False), (totals, True)):
+        if path:
+            asked = hub_frame(forecasts[forecasts.model_id.isin(models) & (forecasts.is_total == is_total)])
+            write_frame(asked.assign(simulated=True) if is_simulated else asked, path)
+    print_backtest(scores, is_simulated, {"Forecasts": out, "Totals": totals})
