@@ -26,19 +26,17 @@ lint: install
 dictionary: install
 	$(BIN)/python -m warehouse.dictionary > docs/data-dictionary.md
 
-SITCAST_SHARED ?= ../shared
-SERIES := $(SITCAST_SHARED)/data/weekly_series.csv
+PEERS := .venv-bench/bin/python
 
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	test -x $(PEERS) || $(PYTHON) -m venv .venv-bench
+	$(PEERS) -m pip install --quiet --requirement benchmarks/peers.txt
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.many_series $(PEERS)
+	$(BIN)/python -m benchmarks.events
 	$(BIN)/python -m benchmarks.meta_step
 	$(BIN)/python -m benchmarks.reading
-	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.scale
-ifneq ($(wildcard $(SERIES)),)
-	test -x .venv-bench/bin/pip || $(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --requirement benchmarks/peers.txt
-	$(BIN)/python -m benchmarks.accuracy $(SERIES) --peers-python .venv-bench/bin/python
-else
-	@echo "Skipped the backtest beside its peers: there is no $(SERIES)."
-endif
+	$(BIN)/python -m benchmarks.accuracy --peers-python $(PEERS)
+	$(BIN)/python -m benchmarks.surprises

@@ -51,14 +51,18 @@ def _reports(folder: Path, times: int) -> Iterator[tuple[str, Finished]]:
         yield "`doctor`", sitcast("doctor", "--site", site.url, *home)
 
 
+def simulated_series(series: int, weeks: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    means = np.exp(random.uniform(2, 8, series) + random.normal(0, 0.05, (weeks, series)).cumsum(axis=0))
+    names = [f"series_{number}" for number in range(series)]
+    return pd.DataFrame(random.poisson(means), WEEKS[-weeks:].rename("week_start"), names)
+
+
 def _series(folder: Path, times: int) -> Iterator[tuple[str, Finished]]:
-    random, names = np.random.default_rng(0), [f"series_{number}" for number in range(SERIES * times)]
-    means = np.exp(
-        random.uniform(2, 8, len(names)) + random.normal(0, 0.05, (len(WEEKS), len(names))).cumsum(axis=0)
-    )
+    counts = simulated_series(SERIES * times, len(WEEKS))
     file, index, home = folder / "series.csv", folder / "index.toml", ("--home", folder / "series")
-    pd.DataFrame(random.poisson(means), WEEKS.rename("week_start"), names).to_csv(file)
-    index.write_text('name = "Simulated"\n[weights]\n' + "".join(f"{name} = 1\n" for name in names))
+    counts.to_csv(file)
+    index.write_text('name = "Simulated"\n[weights]\n' + "".join(f"{name} = 1\n" for name in counts))
     yield f"`import`, {SERIES} series", sitcast("import", file, "--index", index, *home)
     yield "`forecast`, with the first training", sitcast("forecast", *home)
     yield (
@@ -67,7 +71,14 @@ def _series(folder: Path, times: int) -> Iterator[tuple[str, Finished]]:
     )
     yield "`reproduce --steps 20`", sitcast("reproduce", "--steps", 20, *home)
     yield "`report`", sitcast("report", *home)
-    yield "`status`", sitcast("status", *home)
+    yield "`report --lang zh --format md`", sitcast("report", "--lang", "zh", "--format", "md", *home)
+    yield "`status`", sitcast("status", *home, check=False)
+    (counts[-1:] * 2).to_csv(slip := folder / "slip.csv")
+    yield "`import --dry-run` of one week", sitcast("import", slip, "--dry-run", *home)
+    sitcast("import", slip, *home), sitcast("forecast", *home)
+    yield "`imports`", sitcast("imports", *home)
+    yield "`undo`, which forecasts again", sitcast("undo", *home)
+    yield "`trace`", sitcast("trace", "series_0", f"{WEEKS[-1]:%F}", *home)
     for form in ("parquet", "csv", "xlsx"):
         yield (
             f"`export --format {form}`",

@@ -53,7 +53,7 @@ def issue_of(run: Run) -> stored.Issue:
 
 
 def scores_by_protocol(database: Database, panel: Panel) -> dict[str, pd.DataFrame]:
-    by_protocol = {}
+    by_protocol: dict[str, pd.DataFrame] = {}
     for kind in ("live", "backtest"):
         forecasts = stored.forecasts_to_score(database, kind, panel.sundays[-1].item())
         scores = score(forecasts, panel)
