@@ -41,7 +41,7 @@ spans AS (
 _WORTH_TELLING = f"""
 weeks AS MATERIALIZED (FROM surprises), high AS (
     SELECT i.target, w.week_start, max(w.since) AS since
-    FROM weeks w, indices i JOIN situation v ON i.target = 'sa'
+    FROM weeks w, indices i JOIN index_values v USING (index_name)
     WHERE w.is_unusual AND w.direction = 'up' AND v.week_start = w.week_start
       AND v.percentile >= {TOP_PERCENTILE} AND NOT v.is_break
       AND (w.target = i.target

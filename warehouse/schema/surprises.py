@@ -9,15 +9,13 @@ from warehouse.schema.outlook import FORECAST_OUTCOMES
 from warehouse.schema.status import IS_SIMULATED, STATUS
 
 USUAL_FALSE_ALARMS = 1  # a quarter
-RECORD_WEEKS = 104  # how far back a series' own errors, and the home's surprises, are remembered
+RECORD_WEEKS = 104  # how far back the home's surprises set its threshold
 
 LEAST_SPREAD = 0.01  # of a band with no width
-PRIOR_WEEKS = 15  # what the forecast's own spread weighs against its past errors
-LOGISTIC_SLOPE = 1.87  # puts 2.5% beyond 1.96 spreads, with a longer tail than the normal's
 STRIKING = 2.5  # spreads; no week adds more than this to the evidence of several
-SPANS = (3, 6)  # weeks over which evidence of a rise is summed
+SLOW_WEEKS = 4  # over which evidence of a rise is summed
 # How the false alarms are shared out.
-RISE_SHARE, SLOW_RISE_SHARE, FALL_SHARE = 0.7, 0.2, 0.1
+RISE_SHARE, SLOW_RISE_SHARE, FALL_SHARE = 0.65, 0.3, 0.05
 
 ALERT_SETTINGS = table(
     "alert_settings",
@@ -30,9 +28,10 @@ def _before(weeks: int, through: str = "1 PRECEDING") -> str:
     return f"PARTITION BY target ORDER BY week_number RANGE BETWEEN {weeks} PRECEDING AND {through}"
 
 
-def _tail(spreads: str) -> str:
-    return f"(1 / (1 + exp({LOGISTIC_SLOPE} * least({spreads}, 300))))"
-
+# A logistic with 2.5% beyond 1.96 spreads, as weeks' errors have longer tails than the normal's.
+_LONG_TAIL = "1 / (1 + exp(1.87 * least(abs(z), 300)))"
+# Their capped sums do not. DuckDB has no normal distribution; this is the usual cubic logistic in its place.
+_NORMAL_TAIL = "1 / (1 + exp(1.5976 * run_up + 0.070566 * run_up ** 3))"
 
 _ERRORS = f"""
 nearest AS (
@@ -62,23 +61,16 @@ standardised AS (
                THEN greatest(0, came - greatest(middle, max(middle) FILTER (error < -{STRIKING}) OVER month))
                ELSE least(0, came - least(middle, min(middle) FILTER (error > {STRIKING}) OVER quarter))
            END / spread AS fresh_error,
-           sqrt(({PRIOR_WEEKS} + coalesce(sum(least(error, 4) ** 2) FILTER (error > 0) OVER record, 0))
-                / ({PRIOR_WEEKS} + count(*) FILTER (error > 0) OVER record)) AS own_spread,
-           sign(error) * least(abs(fresh_error) / CASE WHEN error > 0 THEN own_spread ELSE 1 END,
-                               poisson_error) AS z,
+           sign(error) * least(abs(fresh_error), poisson_error) AS z,
            greatest(-{STRIKING}, least({STRIKING}, z)) AS evidence
     FROM scaled
-    WINDOW month AS ({_before(4)}), quarter AS ({_before(13)}), record AS ({_before(RECORD_WEEKS)})
-), summed AS (
-    SELECT *, list_max([{
-    ", ".join(f"(sum(evidence) OVER ({_before(n - 1, 'CURRENT ROW')}) / sqrt({n}), {n})" for n in SPANS)
-}]) AS run_up
-    FROM standardised
+    WINDOW month AS ({_before(4)}), quarter AS ({_before(13)})
 ), chances AS (
-    SELECT *, {_tail("abs(z)")} / CASE WHEN z > 0 THEN {RISE_SHARE} ELSE {FALL_SHARE} END AS chance_alone,
-           CASE WHEN z > 0.5 THEN {_tail("run_up[1]")} / {SLOW_RISE_SHARE / len(SPANS)} END AS chance_summed,
+    SELECT *, sum(evidence) OVER ({_before(SLOW_WEEKS - 1, "CURRENT ROW")}) / sqrt({SLOW_WEEKS}) AS run_up,
+           {_LONG_TAIL} / CASE WHEN z > 0 THEN {RISE_SHARE} ELSE {FALL_SHARE} END AS chance_alone,
+           CASE WHEN z > 1 THEN {_NORMAL_TAIL} / {SLOW_RISE_SHARE} END AS chance_summed,
            least(1, chance_alone, chance_summed) AS chance
-    FROM summed
+    FROM standardised
 )"""
 
 # A week's score is its least chance times the number of targets. Were the chances exact and independent,
@@ -139,8 +131,7 @@ SURPRISES = view(
     f"""
     WITH {_ERRORS}, {_CHANCES}, {_THRESHOLDS}, {_EVENTS}
     SELECT target, week_start, expected, low_95, high_95, outcome, direction, chance, is_unusual, since,
-           CASE WHEN chance_summed < chance_alone AND chance_alone >= threshold AND is_unusual
-                THEN run_up[2] ELSE 1 END AS weeks_of_evidence,
+           CASE WHEN is_unusual AND chance_alone >= threshold THEN {SLOW_WEEKS} ELSE 1 END AS weeks_of_evidence,
            threshold, model_id, kind, {IS_SIMULATED}
     FROM judged LEFT JOIN events USING (target, week_start)
     ORDER BY week_start DESC, chance, target
