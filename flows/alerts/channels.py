@@ -4,13 +4,11 @@ import json
 import re
 import smtplib
 import ssl
-import urllib.request
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC
 from email.message import EmailMessage
 from email.utils import make_msgid
-from http.client import HTTPException
 from typing import Any, Protocol
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -20,9 +18,9 @@ from flows.alerts.message import Message, as_name
 from flows.alerts.services import SERVICES, Service, fields_of, service_at
 from flows.alerts.settings import MAILBOX, SMTP_PORTS, AlertSettings
 from flows.runtime import clock
+from scrapers.exchange import FetchError, is_loopback, post
 
 REPLY_SECONDS = 10  # in all, however slowly the answer drips
-THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class NotTaken(Exception):
@@ -121,7 +119,7 @@ class Mail:
             server = smtplib.SMTP(host, port, timeout=REPLY_SECONDS)
         with closing(server):
             server.ehlo_or_helo_if_needed()
-            wants_tls = host not in THIS_MACHINE or (user and server.has_extn("starttls"))
+            wants_tls = not is_loopback(host) or (user and server.has_extn("starttls"))
             if parts.scheme == "smtp" and wants_tls:
                 server.starttls(context=tls)
             if user:
@@ -144,6 +142,16 @@ class Mail:
         return letter
 
 
+def _post(address: str, body: bytes) -> str:
+    try:
+        answer = post(address, body, {"Content-Type": "application/json"}, "the webhook", REPLY_SECONDS)
+    except FetchError as error:
+        raise NotTaken(str(error)) from None
+    if not 200 <= answer.status < 300:
+        raise NotTaken(f"HTTP {answer.status}")
+    return answer.body.decode(errors="replace")
+
+
 def _encoded(body: dict[str, Any]) -> bytes:
     return json.dumps(body, default=str, ensure_ascii=False).encode()
 
@@ -153,21 +161,3 @@ def _without(said: str, *secrets: str) -> str:
     parts = {part for secret in secrets for part in re.findall(r"[\w.-]{4,}", f"{secret} {unquote(secret)}")}
     pattern = "|".join([r"[\w%+/=-]{20,}", *map(re.escape, sorted(parts, key=len, reverse=True))])
     return as_name(re.sub(pattern, "…", said, flags=re.ASCII | re.IGNORECASE), 160)
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
-
-
-def _post(address: str, body: bytes) -> str:
-    def ask() -> bytes:
-        request = urllib.request.Request(address, body, {"Content-Type": "application/json"})
-        with urllib.request.build_opener(_NoRedirects).open(request, timeout=REPLY_SECONDS) as answer:
-            return answer.read(1 << 16)
-
-    try:
-        return concurrent.thread(daemon=True)(ask)().result(REPLY_SECONDS).decode(errors="replace")
-    except (OSError, HTTPException, ValueError) as error:
-        code = getattr(error, "code", None)
-        raise NotTaken(f"HTTP {code}" if code else type(error).__name__) from None
