@@ -146,7 +146,7 @@ def simulated_false_alarms() -> pd.DataFrame:
 
 
 def simulated_panel(kind: str, series: int, weeks: int, seed: int) -> Panel:
-    """Counts in which nothing happens. Correlated ones share most of their noise, and the first is their total."""
+    """Counts in which nothing happens. Correlated ones share most of their noise, and have a total."""
     random = np.random.default_rng(seed)
     noise = 0.2 * (
         random.standard_t(3, (series, weeks))

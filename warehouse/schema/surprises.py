@@ -131,7 +131,8 @@ SURPRISES = view(
     f"""
     WITH {_ERRORS}, {_CHANCES}, {_THRESHOLDS}, {_EVENTS}
     SELECT target, week_start, expected, low_95, high_95, outcome, direction, chance, is_unusual, since,
-           CASE WHEN is_unusual AND chance_alone >= threshold THEN {SLOW_WEEKS} ELSE 1 END AS weeks_of_evidence,
+           CASE WHEN is_unusual AND chance_alone >= threshold THEN {SLOW_WEEKS} ELSE 1 END
+               AS weeks_of_evidence,
            threshold, model_id, kind, {IS_SIMULATED}
     FROM judged LEFT JOIN events USING (target, week_start)
     ORDER BY week_start DESC, chance, target
