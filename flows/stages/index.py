@@ -129,7 +129,7 @@ def _summary(changed: pd.DataFrame) -> CountsChanged:
     figures = ["old_value", "value", "old_change_pct", "change_pct"]
     old, new = changed[figures[::2]].to_numpy(float), changed[figures[1::2]].to_numpy(float)
     differs = ~np.isclose(old, new, rtol=0, atol=0, equal_nan=True).all(axis=1)
-    is_gone, was_there = changed.status.isna(), changed.old_status.notna()
+    is_gone, was_there = changed.is_gone, changed.was_there
     latest = changed[was_there & differs].nlargest(MOST_CHANGES, "week_start")
     changes = (
         Change(week.date(), name, *(None if pd.isna(figure) else figure for figure in rest))

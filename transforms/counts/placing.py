@@ -111,12 +111,20 @@ def _place(report: Any) -> Place:
 
 
 def _in_force(places: list[Place]) -> list[Place]:
-    later: dict[Issue | None, list[Place]] = defaultdict(list)
+    later: dict[Issue, list[Place]] = defaultdict(list)
+    relisted = set()  # files whose own row in the list has been mended
     kept = []
     for place in reversed(places):
-        if not (place.listed and any(_replaces(newer, place) for newer in later[place.listed])):
+        if not place.listed:
+            kept.append(place)
+            continue
+        file = place.report.address, place.report.sha256
+        is_relisted = file in relisted and not place.fits_list
+        if not (is_relisted or any(_replaces(newer, place) for newer in later[place.listed])):
             kept.append(place)
         later[place.listed].append(place)
+        if place.fits_list:
+            relisted.add(file)
     return kept[::-1]
 
 
@@ -139,17 +147,22 @@ def _findings(place: Place, same_week: list[Place]) -> Iterator[Finding]:
     rivals = [
         each.issue for each in same_week if each.issue != place.issue and each.strength >= place.strength
     ]
+    heading = (
+        f"{_name(place.listed)} of the list is headed {name}"
+        if place.issue != place.title
+        else f"It is {name}"
+    )
     if not _has_ended(week, report):
-        observed = f"{name} is for the week of {week}, which had not ended when it came"
+        observed = f"{heading}, for the week of {week}, which had not ended when it came"
         yield place.listed_week, "week_in_future", "refused", observed
     elif rivals and place.strength < (True, Ground.BOTH):
-        observed = f"{_name(place.issue)} falls in the week of {week}, as {min(map(_name, rivals))} does"
+        observed = f"{heading}, for the week of {week}, which is that of {min(map(_name, rivals))}"
         yield expected, "week_taken", "refused", observed
-    elif week not in (titled, expected):
-        yield week, "period_off_calendar", "warning", f"{name} prints the week of {week}, not of {titled}"
-    if place.listed not in (None, place.title):
-        observed = f"listed as {_name(place.listed)}, but prints {name}"
-        yield expected, "listed_as_other_issue", "warning", observed
+    else:
+        if week not in (titled, expected):
+            yield week, "period_off_calendar", "warning", f"{name} prints the week of {week}, not of {titled}"
+        if place.issue != place.title:
+            yield week, "listed_as_other_issue", "warning", heading
 
 
 def _has_ended(week: date, report: Any) -> bool:

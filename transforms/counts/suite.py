@@ -16,11 +16,14 @@ from great_expectations.expectations import ExpectColumnValuesToBeBetween
 
 def validate(rows: pd.DataFrame, rules: Sequence[Rule]) -> dict[Rule, list[int]]:
     """The positions of the rows that fail each rule."""
-    if rows.empty:
-        return {}
+    # A rule passes wherever its column is null, and each expectation has a fixed cost.
+    measures = (
+        rows[[rule.column for rule in rules]].astype(float).reset_index(drop=True).dropna(axis=1, how="all")
+    )
+    if measures.empty:
+        return {rule: [] for rule in rules}
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    measures = rows[[rule.column for rule in rules]].astype(float).reset_index(drop=True)
     suite = gx.ExpectationSuite(
         name="weekly counts",
         expectations=[
@@ -29,6 +32,7 @@ def validate(rows: pd.DataFrame, rules: Sequence[Rule]) -> dict[Rule, list[int]]
                 column=rule.column, min_value=rule.least, meta={"code": rule.code}, catch_exceptions=False
             )
             for rule in rules
+            if rule.column in measures
         ],
     )
     batch = context.data_sources.add_pandas("sitcast").read_dataframe(measures)
@@ -40,4 +44,4 @@ def validate(rows: pd.DataFrame, rules: Sequence[Rule]) -> dict[Rule, list[int]]
         for result in outcome.results
         if result.expectation_config and result.expectation_config.meta
     }
-    return {rule: failed[rule.code] for rule in rules}
+    return {rule: failed[rule.code] if rule.column in measures else [] for rule in rules}

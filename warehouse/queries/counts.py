@@ -5,8 +5,10 @@ from datetime import date, datetime
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from warehouse.database import Database
+from warehouse.schema.counts import COUNT_VERSIONS, COUNTS
 
 CLAIM_TABLES = ("reports", "facts", "imported_cells", "imported_ratings")
 _KEY = "week_start, indicator"
@@ -15,7 +17,9 @@ _FIGURES = ("value", "change_pct", "status", "reason")
 
 
 def claim_tables(database: Database) -> dict[str, pd.DataFrame]:
-    return {name: database.frame(f"FROM {name}") for name in CLAIM_TABLES}
+    """Through Arrow, which keeps half a million texts from becoming Python objects."""
+    tables = {name: database.connection.table(name).to_arrow_table() for name in CLAIM_TABLES}
+    return {name: table.to_pandas(date_as_object=False) for name, table in tables.items()}
 
 
 def reports_source(database: Database) -> str:
@@ -33,11 +37,12 @@ def indices_digest(database: Database) -> str:
 
 
 def stored_digests(database: Database) -> dict[str, str]:
-    return {row["step"]: row["digest"] for row in database.rows("FROM derivations")}
+    rows = database.rows("FROM derivations WHERE step IN ('counts', 'indices')")
+    return {row["step"]: row["digest"] for row in rows}
 
 
 def store_digests(database: Database, digests: dict[str, str]) -> None:
-    database.replace("derivations", pd.DataFrame(digests.items(), columns=["step", "digest"]))
+    database.upsert("derivations", pd.DataFrame(digests.items(), columns=["step", "digest"]), ["step"])
 
 
 def stored_counts(database: Database, *, members_only: bool = False) -> pd.DataFrame:
@@ -63,52 +68,67 @@ def stored_ratings(database: Database) -> pd.Series:
 def record_counts(database: Database, counts: pd.DataFrame, run_id: str, now: datetime) -> pd.DataFrame:
     """Replaces `counts`, and adds a version of each whose figures differ from its last.
 
-    Returns those: week_start, indicator, status, value and change_pct, with `old_status`, `old_value` and
-    `old_change_pct`. A status is null where there was, or is, no such count.
+    Returns those, with `is_gone`, `was_there`, `old_value` and `old_change_pct`.
     """
+    since = _stage_judged(database, counts)
     differs = " OR ".join(f"new.{name} IS DISTINCT FROM old.{name}" for name in _FIGURES)
-    database.connection.register("judged", counts)
     database.execute(
         f"""
         CREATE OR REPLACE TEMP TABLE compared AS
-        WITH old AS (
+        WITH recent AS (FROM count_versions WHERE week_start >= $1), old AS (
             SELECT {_KEY}, value, change_pct, nullif(status, 'withdrawn') AS status, reason,
                    version, recorded_at, run_id
-            FROM count_versions
-            SEMI JOIN (SELECT {_KEY}, max(version) AS version FROM count_versions GROUP BY ALL)
-                USING ({_KEY}, version)
-        ), new AS (FROM counts WHERE false UNION ALL BY NAME FROM judged)
-        SELECT CAST(week_start AS DATE) AS week_start, indicator,
-               new.* EXCLUDE ({_KEY}, version, recorded_at, run_id), {differs} AS is_changed,
+            FROM recent
+            SEMI JOIN (SELECT {_KEY}, max(version) AS version FROM recent GROUP BY ALL) USING ({_KEY}, version)
+        )
+        SELECT {_KEY}, new.* EXCLUDE ({_KEY}), {differs} AS is_changed,
                coalesce(old.version, 0) + CAST(is_changed AS INTEGER) AS version,
-               CASE WHEN is_changed THEN ? ELSE old.recorded_at END AS recorded_at,
-               CASE WHEN is_changed THEN ? ELSE old.run_id END AS run_id,
+               CASE WHEN is_changed THEN $2 ELSE old.recorded_at END AS recorded_at,
+               CASE WHEN is_changed THEN $3 ELSE old.run_id END AS run_id,
                old.status AS old_status, old.value AS old_value, old.change_pct AS old_change_pct
-        FROM new FULL JOIN old USING ({_KEY}) ORDER BY 1, 2
+        FROM (FROM judged WHERE week_start >= $1) new FULL JOIN old USING ({_KEY}) ORDER BY 1, 2
         """,
+        since,
         now,
         run_id,
     )
-    database.connection.unregister("judged")
-    working = "is_changed, old_status, old_value, old_change_pct"
+    database.execute("DELETE FROM counts WHERE week_start >= ?", since)
     database.execute(
         f"""
-        INSERT INTO count_versions BY NAME
-        SELECT * EXCLUDE ({working}, chained_level, chain_base, chain_start, era, source_name, detail)
-                 REPLACE (coalesce(status, 'withdrawn') AS status)
-        FROM compared WHERE is_changed;
-        DELETE FROM counts;
-        INSERT INTO counts BY NAME SELECT * EXCLUDE ({working}) FROM compared WHERE status IS NOT NULL
+        INSERT INTO counts SELECT {", ".join(COUNTS.comments)} FROM compared WHERE status IS NOT NULL;
+        INSERT INTO count_versions SELECT * REPLACE (coalesce(status, 'withdrawn') AS status)
+        FROM (SELECT {", ".join(COUNT_VERSIONS.comments)} FROM compared WHERE is_changed)
         """
     )
     changed = database.frame(
         f"""
-        SELECT {_KEY}, status, value, change_pct, old_status, old_value, old_change_pct
+        SELECT {_KEY}, status IS NULL AS is_gone, old_status IS NOT NULL AS was_there,
+               old_value, value, old_change_pct, change_pct
         FROM compared WHERE is_changed
         """
     )
-    database.execute("DROP TABLE compared")
+    database.execute("DROP TABLE compared; DROP VIEW judged")
+    database.connection.unregister("judged_rows")
     return changed
+
+
+def _stage_judged(database: Database, counts: pd.DataFrame) -> date:
+    """Makes the view `judged`, and returns the first week in which it differs from `counts`.
+
+    Rewriting from there keeps `counts` in order, and costs little when a week is added.
+    """
+    database.connection.register("judged_rows", pa.Table.from_pandas(counts, preserve_index=False))
+    types = {column.name: column.type.split()[0] for column in COUNTS.columns if column.name in counts}
+    casts = ", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in types.items())
+    database.execute(f"CREATE OR REPLACE TEMP VIEW judged AS SELECT {casts} FROM judged_rows")
+    by_week = f"SELECT week_start, sum(hash({', '.join(types)})) AS digest FROM {{}} GROUP BY ALL".format
+    since = database.value(
+        f"""
+        SELECT coalesce(min(week_start) FILTER (new.digest IS DISTINCT FROM old.digest), max(week_start) + 7)
+        FROM ({by_week("judged")}) new FULL JOIN ({by_week("counts")}) old USING (week_start)
+        """
+    )
+    return since or date.min
 
 
 def record_checks(database: Database, checks: pd.DataFrame) -> list[dict[str, Any]]:

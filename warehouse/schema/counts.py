@@ -77,7 +77,7 @@ CHECKS = table(
 DERIVATIONS = table(
     "derivations",
     "What the counts and the indices were last derived from. They are derived again when that changes.",
-    step=("VARCHAR NOT NULL", "`counts` or `indices`."),
+    step=("VARCHAR NOT NULL", "The step, such as `counts` or `indices`."),
     digest=("VARCHAR NOT NULL", "A digest of the step's inputs and rules."),
 )
 

@@ -189,3 +189,30 @@ def test_projecting_the_true_future_gives_the_true_index(seed, weeks):
     past, future = values[:, :weeks], values[None, :, weeks : weeks + 4]
     projected = project_index(past, np.zeros(past.shape, dtype=bool), WEIGHTS, future)
     np.testing.assert_allclose(projected[0], situation_of(values).sa[weeks : weeks + 4])
+
+
+def test_a_week_above_all_others_but_a_spike_ranks_high():
+    values = random_values(8)
+    values[:, 100] = 3 * values.max(axis=1)
+    values[:, 101] = 1.1 * np.delete(values, 100, axis=1).max(axis=1)
+    assert situation_of(values).percentile[101] == pytest.approx(100 * 50.5 / 52)
+
+
+@given(seeds)
+@settings(max_examples=10)
+def test_the_percentile_matches_its_definition(seed):
+    values = random_values(seed)
+    percentiles = situation_of(values).percentile
+    for week in range(19, 160):
+        year = values[:, max(0, week - 51) : week + 1]
+        weighed = WEIGHTS @ (year / year.max(axis=1, keepdims=True))
+        assert percentiles[week] == pytest.approx(100 * ((weighed < weighed[-1]).sum() + 0.5) / len(weighed))
+
+
+@pytest.mark.parametrize(("lag", "last_week", "breaks"), [(1, 158, []), (12, 147, []), (13, 159, [159])])
+def test_an_index_waits_a_quarter_for_a_source_that_lags(lag, last_week, breaks):
+    counts = counts_of(random_values(9))
+    counts = counts[(counts.indicator != NAMES[0]) | (counts.groupby("indicator").cumcount() < 160 - lag)]
+    situation = Index(weekly_series(counts), CNCERT_WEIGHTS, {NAMES[0]: "monthly"}).situation()
+    assert situation.index[-1] == last_week and situation.sa.notna().iloc[-1]
+    assert situation.index[situation.is_break].tolist() == breaks
