@@ -81,7 +81,7 @@ def _derive_counts(database: Database, file: Path, run_id: str) -> list[Event]:
     from transforms.counts.suite import validate  # Great Expectations is slow to load
 
     now = clock.now()
-    claims = Claims(**queries.claim_tables(database), reports_source=queries.reports_source(database))
+    claims = Claims(**queries.claim_tables(database))
     corrections, idle = _corrections(database, file, claims, last_ended_week(now))
     judged = judge(claims, corrections, last_ended_week(now), validate)
     series = weekly_series(judged.counts)

@@ -25,7 +25,6 @@ class Claims:
     facts: pd.DataFrame
     imported_cells: pd.DataFrame
     imported_ratings: pd.DataFrame
-    reports_source: str
 
 
 def last_ended_week(now: datetime) -> date:
@@ -38,7 +37,7 @@ def judge(
 ) -> Judgement:
     judged = _judge_cells(claims.imported_cells, claims.imported_ratings, last_week, validator)
     if len(claims.reports):
-        reported = judge_reports(claims.reports, claims.facts, validator, claims.reports_source)
+        reported = judge_reports(claims.reports, claims.facts, validator)
         judged = _outranking(reported, judged)
     counts = judged.counts if corrections is None else apply_corrections(judged.counts, corrections)
     checks = together(judged.checks, warnings_of(counts, validator))

@@ -8,6 +8,7 @@ from transforms.counts.judged import KEY, Judgement, unjudged, with_status
 from transforms.counts.placing import place_reports
 from transforms.counts.rules import ABOVE_ZERO, CLAIM_RULES, Rule, Validator, enforce, together
 
+SOURCE_NAME = "cncert"
 RANK = ["is_listed", "listed_on", "arrived_at"]
 
 RIVAL_RULES = (
@@ -28,9 +29,7 @@ RIVAL_RULES = (
 )
 
 
-def judge_reports(
-    reports: pd.DataFrame, facts: pd.DataFrame, validator: Validator, source_name: str = "cncert"
-) -> Judgement:
+def judge_reports(reports: pd.DataFrame, facts: pd.DataFrame, validator: Validator) -> Judgement:
     placed, report_checks = place_reports(reports)
     # The site outranks saved files, which have no order among themselves but the run that brought them.
     is_listed = placed.listed_year.notna()
@@ -43,7 +42,7 @@ def judge_reports(
     claims, claim_checks = enforce(unjudged(claims), CLAIM_RULES, validator)
     counts, rival_checks = _newest_claims(claims, validator)
     absent = pd.Series("not_printed", counts.index, dtype="str").mask(counts.is_unread, "label_not_read")
-    counts = with_status(counts.assign(source_name=source_name), "reported", absent)
+    counts = with_status(counts.assign(source_name=SOURCE_NAME), "reported", absent)
     ratings = placed.dropna(subset="rating").groupby("week_start").rating.last()
     return Judgement(
         counts.reset_index(drop=True), together(report_checks, claim_checks, rival_checks), ratings

@@ -14,6 +14,11 @@ CLAIM_TABLES = ("reports", "facts", "imported_cells", "imported_ratings")
 _KEY = "week_start, indicator"
 # Evidence is left out: a feed's checksum and row numbers move every day, and its old counts do not.
 _FIGURES = ("value", "change_pct", "status", "reason")
+# Imports are one source, so that nothing depends on how a table was cut into files.
+_SETTINGS = """
+    SELECT indicator, CASE WHEN kind = 'import' THEN 'imports' ELSE source_name END AS source_name, country
+    FROM series LEFT JOIN sources USING (source_name)
+"""
 
 
 def claim_tables(database: Database) -> dict[str, pd.DataFrame]:
@@ -22,18 +27,14 @@ def claim_tables(database: Database) -> dict[str, pd.DataFrame]:
     return {name: table.to_pandas(date_as_object=False) for name, table in tables.items()}
 
 
-def reports_source(database: Database) -> str:
-    return database.value("SELECT min(source_name) FROM sources WHERE kind = 'cncert'") or "cncert"
-
-
 def claims_digest(database: Database, last_week: date) -> str:
     """Changes with the claims, and when one's week ends."""
     waiting = database.value("SELECT count(*) FROM imported_cells WHERE week_start > ?", last_week)
-    return f"{_digest(database, CLAIM_TABLES)} {reports_source(database)} {waiting}"
+    return f"{_digest(database, CLAIM_TABLES)} {waiting}"
 
 
 def indices_digest(database: Database) -> str:
-    return _digest(database, ("indices", "index_members", "(SELECT indicator, source_name FROM series)"))
+    return _digest(database, ("indices", "index_members", f"({_SETTINGS})"))
 
 
 def stored_digests(database: Database) -> dict[str, str]:
@@ -52,9 +53,7 @@ def stored_counts(database: Database, *, members_only: bool = False) -> pd.DataF
 
 def series_settings(database: Database) -> dict[str, dict[str, Any]]:
     """Each series' `source_name` and `country`."""
-    return {
-        row["indicator"]: row for row in database.rows("SELECT indicator, source_name, country FROM series")
-    }
+    return {row["indicator"]: row for row in database.rows(_SETTINGS)}
 
 
 def names_ever_counted(database: Database) -> set[str]:
@@ -79,7 +78,8 @@ def record_counts(database: Database, counts: pd.DataFrame, run_id: str, now: da
             SELECT {_KEY}, value, change_pct, nullif(status, 'withdrawn') AS status, reason,
                    version, recorded_at, run_id
             FROM recent
-            SEMI JOIN (SELECT {_KEY}, max(version) AS version FROM recent GROUP BY ALL) USING ({_KEY}, version)
+            SEMI JOIN (SELECT {_KEY}, max(version) AS version FROM recent GROUP BY ALL)
+                USING ({_KEY}, version)
         )
         SELECT {_KEY}, new.* EXCLUDE ({_KEY}), {differs} AS is_changed,
                coalesce(old.version, 0) + CAST(is_changed AS INTEGER) AS version,

@@ -76,8 +76,8 @@ CHECKS = table(
 
 DERIVATIONS = table(
     "derivations",
-    "What the counts and the indices were last derived from. They are derived again when that changes.",
-    step=("VARCHAR NOT NULL", "The step, such as `counts` or `indices`."),
+    "What each step last worked from. It is skipped until that changes.",
+    step=("VARCHAR NOT NULL", "`claims`, `counts`, `indices` or `forecasts`."),
     digest=("VARCHAR NOT NULL", "A digest of the step's inputs and rules."),
 )
 

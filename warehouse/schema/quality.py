@@ -114,15 +114,20 @@ BROKEN_CHAINS = view(
     "Which lines in the corrections file would mend a chain of percentages?",
     """
     WITH known AS (
-        SELECT indicator, week_start, chain_base, source_name,
+        SELECT indicator, week_start, chain_base,
                lead(week_start) OVER w AS next_week, lead(chain_base) OVER w AS next_base
         FROM counts SEMI JOIN chains USING (indicator) WHERE coalesce(value, chained_level) IS NOT NULL
         WINDOW w AS (PARTITION BY indicator ORDER BY week_start)
+    ), reach AS (
+        SELECT indicator, max(last_week) AS last_report
+        FROM (SELECT DISTINCT indicator, source_name FROM counts SEMI JOIN chains USING (indicator))
+        JOIN (SELECT source_name, max(week_start) AS last_week FROM counts GROUP BY ALL) USING (source_name)
+        GROUP BY ALL
     )
     SELECT indicator, week_start + 7 AS first_missing,
            coalesce(next_week - 7, last_report) AS last_missing
     FROM known
-    JOIN (SELECT source_name, max(week_start) AS last_report FROM counts GROUP BY ALL) USING (source_name)
+    JOIN reach USING (indicator)
     WHERE first_missing <= last_missing
       AND (next_base = 'arbitrary'
            OR (next_week IS NULL AND chain_base IS NOT NULL AND last_missing < week_start + 28))

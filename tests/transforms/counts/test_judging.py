@@ -48,7 +48,7 @@ def judge_claims(reports, facts, cells=()):
     cells = cells.assign(
         source_name="past.csv", address="past.csv", sha256="f", page=2, matched_text="", reason=None
     )
-    claims = Claims(reports, facts, cells, pd.DataFrame(columns=["week_start", "rating"]), "cncert")
+    claims = Claims(reports, facts, cells, pd.DataFrame(columns=["week_start", "rating"]))
     return judging.judge(claims, None, date(2020, 5, 25), compare_directly)
 
 

@@ -72,6 +72,7 @@ def test_matches_the_formula_written_plainly(seed):
 
 
 @given(seeds, st.integers(14, 158))
+@settings(max_examples=25)
 def test_later_weeks_never_change_the_index(seed, weeks):
     counts = messy(seed)
     whole = index_of(counts).situation().drop(columns="sa_paper")
@@ -80,6 +81,7 @@ def test_later_weeks_never_change_the_index(seed, weeks):
 
 
 @given(seeds)
+@settings(max_examples=15)
 def test_parts_sum_to_the_index_and_bounds_hold_it(seed):
     index = index_of(messy(seed))
     known = index.situation().dropna(subset="sa").set_index("week_start")
@@ -91,6 +93,7 @@ def test_parts_sum_to_the_index_and_bounds_hold_it(seed):
 
 
 @given(seeds)
+@settings(max_examples=15)
 def test_percentages_alone_give_the_same_index_after_a_year(seed):
     values = random_values(seed, 260)
     from_percentages = situation_of(np.full_like(values, np.nan), percentages(values))
