@@ -1,4 +1,4 @@
-"""Writes a home's HTML report, with links to the copies of local files that the home keeps."""
+"""A home's page, with links to the copies that the home keeps, and its brief."""
 
 import os
 from pathlib import Path
@@ -6,17 +6,28 @@ from pathlib import Path
 from flows.runtime import clock
 from flows.runtime.home import Home
 from scrapers.archive import Archive
-from warehouse.report.page import write_report
+from warehouse.language import Words
+from warehouse.report.page import brief, write_page
 
 
-def write_home_report(home: Home, target: Path) -> None:
+def write_home_report(home: Home, target: Path, lang: str = "en") -> None:
     archive = Archive(home.archive)
 
     # Relative, so that a forwarded page does not tell where the home is.
-    def kept_copy(address: str, sha256: str) -> str:
-        is_report = address.startswith("file:")
-        path = archive.path_of(sha256) if is_report else home.table_file(sha256, address)
-        return os.path.relpath(path, target.absolute().parent)
+    def link(path: Path) -> str:
+        return Path(os.path.relpath(path, target.absolute().parent)).as_posix()
 
     with home.store.reading() as database:
-        write_report(database, target, clock.china_today(), kept_copy)
+        write_page(
+            database,
+            target,
+            Words(lang),
+            clock.china_today(),
+            report_copy=lambda sha256: link(archive.viewable(sha256)),
+            import_copy=lambda sha256, address: link(home.table_file(sha256, address)),
+        )
+
+
+def home_brief(home: Home, lang: str) -> str:
+    with home.store.reading() as database:
+        return brief(database, Words(lang), clock.china_today())

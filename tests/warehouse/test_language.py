@@ -61,7 +61,7 @@ def test_a_translation_has_the_places_of_its_english(translated):
     for english, chinese in translated:
         places = set(re.findall(r"%\((\w+)\)s", english[-1]))
         assert set(re.findall(r"%\((\w+)\)s", chinese[0])) == places
-        assert chinese[0] % dict.fromkeys(places, "")
+        assert chinese[0] % dict.fromkeys(places, "x")
 
 
 def test_dates_and_numbers_are_written_as_their_readers_write_them():

@@ -3,15 +3,12 @@
 The code holds the English. Beside this file, SUBJECT.LANG.po has a subject's translations, read as they are.
 """
 
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
 from pathlib import Path
 
-from babel.dates import format_date
-from babel.messages.pofile import read_po
-
 CATALOGUES = Path(__file__).parent
-SHIPPED_NAMES = "names"  # the context of the labels that sitcast ships as data
 
 
 class Words:
@@ -36,10 +33,33 @@ class Words:
 
     def label(self, label: str) -> str:
         """The labels of CNCERT's series and of the presets are translated. A user's own stay as they are."""
-        return self._translations.get((SHIPPED_NAMES, label), label)
+        return self._translations.get(("label", label), label)
+
+    def term(self, code: str, english: str = "") -> str:
+        """A code that the warehouse stores, such as a level, a state or the name of a reading."""
+        return self._translations.get(("term", code), english or code.replace("_", " "))
 
     def day(self, day: date) -> str:
-        return format_date(day, self.phrase("d MMM y"), self.lang)
+        return _date(day, self.phrase("d MMM y"), self.lang)
+
+    def days(self, first: date, last: date) -> str:
+        """A span of days, with its year said once."""
+        forms = self.phrase("d MMM|d MMM y") if first.year == last.year else self.phrase("d MMM y|d MMM y")
+        start, end = map(_date, (first, last), forms.split("|"), [self.lang] * 2)
+        return self.phrase("%(first)s to %(last)s", first=start, last=end)
+
+    def short_days(self, first: date, last: date) -> str:
+        """Without the year, for the head of a column."""
+        return "–".join(_date(day, self.phrase("d MMM"), self.lang) for day in (first, last))
+
+    def month(self, day: date) -> str:
+        return _date(day, self.phrase("MMM"), self.lang)
+
+    def listing(self, items: Iterable[str]) -> str:
+        return self.phrase(", ").join(items)
+
+    def sentences(self, sentences: Iterable[str]) -> str:
+        return ("" if self.lang == "zh" else " ").join(filter(None, sentences))
 
     def number(self, value: float) -> str:
         """As exact as a reader can use: 12,345 and 12 and 1.5 and 0.472."""
@@ -47,9 +67,18 @@ class Words:
 
 
 @cache
+def _date(day: date, pattern: str, lang: str) -> str:
+    from babel.dates import format_date
+
+    return format_date(day, pattern, lang)
+
+
+@cache
 def _translations(lang: str) -> dict[tuple[str | None, str], str]:
     found = {}
     for path in sorted(CATALOGUES.glob(f"*.{lang}.po")):
+        from babel.messages.pofile import read_po  # English needs none of it
+
         with path.open("rb") as file:
             for message in read_po(file):
                 english, translated = (

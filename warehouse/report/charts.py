@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
-from itertools import groupby
+from datetime import date
+from functools import cached_property
+from itertools import count, groupby
+
+from transforms.vocabulary import WEEK
 
 Point = tuple[date, float | None]
-WEEK = timedelta(weeks=1)
 MOST_TICKS = 6  # what fits a phone
 
 
@@ -29,7 +31,7 @@ class Chart:
         if logarithmic:
             low, high = low / 1.3, high * 1.3 + 1
         else:
-            room = 0.08 * (high - low) + 0.01
+            room = 0.08 * (high - low) or 0.1 * high or 1
             low, high = max(0.0, low - room), high + room
         return cls(min(days) - WEEK / 2, max(days) + WEEK / 2, low, high, logarithmic)
 
@@ -37,8 +39,8 @@ class Chart:
         return round(100 * (day - self.first) / (self.last - self.first), 2)
 
     def y(self, value: float) -> float:
-        low, high, value = map(math.log1p if self.logarithmic else float, (self.low, self.high, value))
-        return round(100 * (high - value) / (high - low), 1)
+        low, high = self._ends
+        return round(100 * (high - (math.log1p(value) if self.logarithmic else value)) / (high - low), 1)
 
     def line(self, points: Iterable[Point]) -> str:
         """An SVG path that lifts at every unknown value. A week alone between two gaps shows as a dot."""
@@ -61,33 +63,62 @@ class Chart:
         edges = ((self.x(run[0] - WEEK / 2), self.x(run[-1] + WEEK / 2)) for run in runs)
         return [(left, round(max(right - left, 0.2), 2)) for left, right in edges]
 
-    def day_ticks(self) -> list[tuple[float, str]]:
+    def day_ticks(self) -> list[tuple[float, date]]:
         months = range(self.first.year * 12 + self.first.month, self.last.year * 12 + self.last.month)
         step = next(n for n in (1, 2, 3, 6, 12, 24, 36, 60, 120, 600, 12000) if len(months) <= n * MOST_TICKS)
         days = [date(month // 12, month % 12 + 1, 1) for month in months if month % step == 0]
-        return [(self.x(day), f"{day:%Y}" if day.month == 1 else f"{day:%b}") for day in days]
+        return [(self.x(day), day) for day in days]
 
-    def value_ticks(self) -> list[tuple[float, str]]:
+    def value_ticks(self) -> list[tuple[float, float]]:
+        """The coarsest round values of which three fit."""
         if self.logarithmic:
             options = (
-                [lead * 10**power for power in range(16) for lead in leads]
+                [0, *(lead * 10**power for power in range(16) for lead in leads)]
                 for leads in ((1,), (1, 3), (1, 2, 3, 5, 7))
             )
         else:
+            unit = 10 ** math.floor(math.log10(self.high - self.low))
             options = (
-                [round(n * step, 2) for n in range(int(1 / step) + 1)] for step in (0.2, 0.1, 0.05, 0.01)
+                [n * step for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+                for step in (2 * unit, unit, unit / 2, unit / 5)
             )
         for option in options:
             if len(values := [value for value in option if self.low <= value <= self.high]) >= 3:
                 break
-        return [(self.y(value), _short(value)) for value in values]
+        return [(self.y(value), value) for value in values]
+
+    @cached_property
+    def _ends(self) -> tuple[float, float]:
+        return (math.log1p(self.low), math.log1p(self.high)) if self.logarithmic else (self.low, self.high)
 
     def _through(self, points: Iterable[Point]) -> str:
         return " ".join(f"{self.x(day):g},{self.y(value):g}" for day, value in points if value is not None)
 
 
-def _short(value: float) -> str:
-    size, suffix = next(
-        ((s, name) for s, name in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if value >= s), (1, "")
-    )
-    return f"{value / size:g}{suffix}"
+class Sparkline:
+    """A chart without axes, a unit for each week, in whole numbers: a thousand of them make a small page."""
+
+    HEIGHT = 40
+
+    def __init__(self, values: Iterable[float | None]) -> None:
+        self._scale = self.HEIGHT / (max(filter(None, values), default=0) or 1)
+
+    def line(self, values: Iterable[float | None], start: int = 0, step: int = 1) -> str:
+        steps, before = [], None
+        for x, value in zip(count(start, step), values):
+            y = None if value is None else self.HEIGHT - round(value * self._scale)
+            if y is not None:
+                steps.append(f"M{x} {y}l0 0" if before is None else f"{step: d}{y - before: d}")
+            before = y
+        return "".join(steps)
+
+    def band(self, lows: Sequence[float], highs: Sequence[float], start: int) -> str:
+        back = self.line(lows[::-1], start + len(lows) - 1, -1)
+        return f"{self.line(highs, start)}L{back[1:]}z"
+
+
+def thinned(values: Sequence[float | None], most: int) -> list[float | None]:
+    """At most `most` means, each of the same number of weeks."""
+    size = math.ceil(len(values) / most)
+    groups = ([v for v in values[n : n + size] if v is not None] for n in range(0, len(values), size))
+    return [sum(group) / len(group) if group else None for group in groups]

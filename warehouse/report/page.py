@@ -1,129 +1,153 @@
-"""Fills the report's templates from the views that analysts query themselves."""
+"""Fills the templates of the page and the brief, from the views that analysts query themselves."""
 
 import re
-from collections.abc import Callable, Iterator
-from datetime import date, timedelta
+from collections.abc import Callable
+from datetime import date
+from functools import cache, partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup, escape
 
-from transforms.vocabulary import RATINGS
-from warehouse import SIMULATED_NOTICE
+from transforms.vocabulary import RATINGS, WEEK, issue_of, sunday_of
 from warehouse.database import Database
 from warehouse.files import replacing
-from warehouse.report.charts import Chart, Point
-from warehouse.report.wording import describe_week, label_of
+from warehouse.language import Words
+from warehouse.queries import evidence
+from warehouse.queries import page as queries
+from warehouse.queries.page import Row
+from warehouse.report import gaps
+from warehouse.report.briefing import MOST_NAMED, Briefing
+from warehouse.report.charts import Chart, Sparkline, thinned
+from warehouse.report.wording import (
+    describe_freshness,
+    describe_network,
+    label_of,
+    level_name,
+    rounded,
+    terms,
+)
 
-WEEKS_BEFORE_FORECAST = 26
 WEEKS_OF_OUTCOMES = 52
+MOST_COUNTS_FROM_TABLES = 1000
+COMMAND = r"`(sitcast [a-z]+)`"
 
-Row = dict[str, Any]
-KeptCopy = Callable[[str, str], str]  # a local source's address and SHA-256 -> the relative path of its copy
-
-
-def write_report(database: Database, target: Path, today: date, kept_copy: KeptCopy) -> None:
-    page = _environment(kept_copy).get_template("page.html").stream(_contents(database, today))
-    with replacing(target) as partial:
-        page.dump(str(partial), encoding="utf-8")
+# The relative paths of the copies that the home keeps.
+ReportCopy = Callable[[str], str]  # by SHA-256
+ImportCopy = Callable[[str, str], str]  # by SHA-256 and address
 
 
-def _contents(database: Database, today: date) -> Row:
-    # The first model is `default`, unless it was left out of the weekly run or has too little to go on.
-    model = database.value(
-        "SELECT model_id FROM latest_forecast ORDER BY model_id <> 'default', model_id = 'naive'"
+def write_page(
+    database: Database,
+    target: Path,
+    words: Words,
+    today: date,
+    report_copy: ReportCopy,
+    import_copy: ImportCopy,
+) -> None:
+    briefing = Briefing(database, words, today)
+    calendars = gaps.calendars(database, briefing.lost_reports, (briefing.cncert or {}).get("source_name"))
+    report_link, import_link = (
+        cache(lambda *key, copy=copy: quote(copy(*key))) for copy in (report_copy, import_copy)
     )
-    history = database.rows("FROM indicator_history ORDER BY indicator, week_start")
-    by_indicator = {name: list(weeks) for name, weeks in groupby(history, key=itemgetter("indicator"))}
-    ranked = database.rows("SELECT indicator FROM index_weights ORDER BY rowid")
-    latest = database.row("FROM latest_week")
-    return {
-        "today": today,
-        "notice": SIMULATED_NOTICE,
-        "status": database.row("FROM status_on(?)", today),
-        "latest": latest,
-        "headline": describe_week(latest) if latest else "",
-        "model": model,
-        "weeks": database.rows("FROM situation ORDER BY week_start"),
-        "weeks_before_forecast": WEEKS_BEFORE_FORECAST,
-        "forecast": _forecast(database, model),
-        "moved": database.rows("FROM what_moved WHERE week_start = (SELECT max(week_start) FROM situation)"),
-        "indicators": {row["indicator"]: by_indicator.get(row["indicator"], []) for row in ranked},
-        "record": database.rows("FROM track_record WHERE target = 'sa' AND model_id = ?", model),
-        "rivals": database.rows("FROM track_record WHERE target = 'sa' AND horizon = 1"),
-        "outcomes": _outcomes(database, model),
-        "quality": database.rows("FROM data_quality"),
-        "broken_chains": database.rows("FROM broken_chains LIMIT 5"),
-        "assessment": database.row("FROM latest_assessment"),
-    }
+    page = _render(
+        "page.html",
+        briefing,
+        calendars=calendars,
+        gaps=gaps.all_gaps(database, words, briefing.lost_reports, calendars),
+        broken_chains=evidence.broken_chains(database, MOST_NAMED),
+        ledger=_ledger(evidence.counts_with_evidence(database, MOST_COUNTS_FROM_TABLES)),
+        rivals=queries.rival_records(database),
+        outcomes=queries.main_index_outcomes(database, WEEKS_OF_OUTCOMES),
+        labels={name: target.label for name, target in briefing.targets.items()},
+        report_link=report_link,
+        import_link=import_link,
+    )
+    with replacing(target) as partial_file:
+        partial_file.write_text(page, encoding="utf-8")
 
 
-def _forecast(database: Database, model: str | None) -> list[Row]:
-    return database.rows(
-        """
-        SELECT f.*, naive.median AS naive, o.chance_worse
-        FROM latest_forecast f
-        LEFT JOIN (FROM latest_forecast WHERE model_id = 'naive') naive USING (target, horizon)
-        LEFT JOIN level_outlook o ON o.model_id = f.model_id AND o.horizon = f.horizon
-        WHERE f.model_id = ? AND f.target = 'sa' ORDER BY f.horizon
-        """,
-        model,
+def brief(database: Database, words: Words, today: date) -> str:
+    """The first screen as Markdown."""
+    return re.sub(r"\n{3,}", "\n\n", _render("brief.md", Briefing(database, words, today))).strip() + "\n"
+
+
+def _render(template: str, briefing: Briefing, **contents: Any) -> str:
+    words = briefing.words
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            b=briefing,
+            words=words,
+            _=words.phrase,
+            ngettext=words.phrase_n,
+            term=words.term,
+            rounded=partial(rounded, words),
+            level_name=partial(level_name, words),
+            terms=partial(terms, words),
+            describe_freshness=partial(describe_freshness, words=words),
+            describe_network=partial(describe_network, words=words),
+            **contents,
+        )
     )
 
 
-def _outcomes(database: Database, model: str | None) -> list[Row]:
-    """One week ahead: what we said live or, where we said nothing, what a backtest says."""
-    rows = database.rows(
-        f"""
-        FROM forecast_outcomes
-        WHERE model_id = ? AND target = 'sa' AND horizon = 1 AND outcome IS NOT NULL AND NOT crosses_break
-        QUALIFY kind = max(kind) OVER (PARTITION BY reference_date)
-        ORDER BY reference_date DESC LIMIT {WEEKS_OF_OUTCOMES}
-        """,
-        model,
-    )
-    return rows[::-1]
-
-
-def _environment(kept_copy: KeptCopy) -> Environment:
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("warehouse.report"),
-        autoescape=True,
+        autoescape=select_autoescape(),
         undefined=StrictUndefined,
+        trim_blocks=True,
         lstrip_blocks=True,
+        bytecode_cache=FileSystemBytecodeCache(),  # compiling takes longer than filling
     )
-    environment.globals.update(Chart=Chart, days=timedelta, zip=zip, RATINGS=RATINGS)
+    environment.globals.update(
+        Chart=Chart, Sparkline=Sparkline, thinned=thinned, zip=zip, WEEK=WEEK, MOST_NAMED=MOST_NAMED,
+        issue_of=issue_of, sunday_of=sunday_of, label_of=label_of, RATINGS=RATINGS,
+    )  # fmt: skip
     environment.filters.update(
         figure=lambda value, form=".3f": "–" if value is None else format(value, form),
-        day=lambda day: f"{day.day} {day:%b %Y}",
         column=lambda rows, name: [row[name] for row in rows],
-        label=label_of,
-        index_points=_index_points,
-        unknown_weeks=_unknown_weeks,
-        source_link=lambda count: _source_link(count, kept_copy),
-        file_name=lambda address: unquote(address).rpartition("/")[2],
+        commands=_with_commands,
+        md=_markdown_text,
+        count=_as_printed,
+        address=_shown_address,
     )
     return environment
 
 
-def _index_points(weeks: list[Row]) -> Iterator[Point]:
-    """The index is not joined up across a change of basket."""
-    for week in weeks:
-        if week["is_break"]:
-            yield week["week_start"], None
-        yield week["week_start"], week["sa"]
+def _ledger(counts: list[Row]) -> dict[int, list[tuple[date, list[list[Row]]]]]:
+    """By year and week, the counts that each file gave."""
+    years: dict[int, list[tuple[date, list[list[Row]]]]] = {}
+    for week, rows in groupby(counts, key=itemgetter("week_start")):
+        files: dict[str | None, list[Row]] = {}
+        for row in rows:
+            files.setdefault(row["sha256"], []).append(row)
+        years.setdefault(sunday_of(week).year, []).append((week, list(files.values())))
+    return years
 
 
-def _unknown_weeks(weeks: list[Row], *columns: str) -> list[tuple[date, bool]]:
-    return [(week["week_start"], all(week[name] is None for name in columns)) for week in weeks]
+def _as_printed(count: Row) -> str:
+    return f"{count['change_pct']:+g}%" if count["value"] is None else f"{count['value']:,.12g}"
 
 
-def _source_link(count: Row, kept_copy: KeptCopy) -> str | None:
-    """The page that a count came from. Of addresses, only http and https can become links."""
-    address, page = count["address"] or "", f"#page={count['page']}" if count["page"] else ""
-    if re.match(r"https?://", address):
-        return quote(address, safe="%/:?=&") + page
-    return quote(kept_copy(address, count["sha256"])) + page if count["sha256"] else None
+def _with_commands(text: str) -> Markup:
+    return Markup(re.sub(COMMAND, r"<code>\1</code>", str(escape(text))))
+
+
+def _markdown_text(text: str) -> str:
+    """One line that Markdown shows as it is: no link, picture, tag, mention or emphasis."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    special = rf"{COMMAND}|[\\`*_\[\]<>|~&#@$]|:(?=//)|(?<=www)\."
+    return re.sub(special, lambda found: found[0] if found[1] else "\\" + found[0], line)
+
+
+def _shown_address(address: str) -> str:
+    """Of a saved file only its name, so that a forwarded page does not tell where it lay."""
+    return unquote(address).rpartition("/")[2] if address.startswith("file:") else address
