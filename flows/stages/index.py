@@ -4,17 +4,15 @@ Everything is derived afresh, so the result depends on what the sources say and 
 A step whose inputs and rules are unchanged is skipped.
 """
 
-from datetime import date
-from difflib import get_close_matches
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from flows import FlowError
 from flows.events import Event
 from flows.events.index import Change, CorrectionsIdle, CountsChanged, Suspect, SuspectCounts
 from flows.runtime import clock
@@ -22,12 +20,12 @@ from flows.runtime.run import Run
 from flows.runtime.tasks import stage
 from flows.stages.panels import as_panel
 from models.forecasters.windows import windows_frame
+from transforms.counts.corrections import corrections_in
 from transforms.counts.judging import Claims, judge, last_ended_week
 from transforms.counts.plausibility import SIZE_RULES
 from transforms.index.series import calendar_of, weekly_series, with_chains
 from transforms.index.situation import Index
-from transforms.tables.corrections import read_corrections
-from transforms.vocabulary import CNCERT_WEIGHTS, INDEX_TARGET
+from transforms.vocabulary import INDEX_TARGET
 from warehouse.database import Database
 from warehouse.queries import counts as queries
 from warehouse.queries.catalogue import index_definitions
@@ -38,7 +36,7 @@ MOST_CHANGES = 1000
 @stage
 def update_index(run: Run) -> None:
     with run.home.store.reading() as database:
-        is_current = _digests(database, run.home.corrections) == queries.stored_digests(database)
+        is_current = not _stale_steps(database, run.home.corrections)
     events: list[Event] = [CountsChanged()]
     if not is_current:
         with run.home.store.writing() as database:
@@ -50,23 +48,23 @@ def update_index(run: Run) -> None:
 
 def derive(database: Database, corrections: Path, run_id: str) -> list[Event]:
     """Brings an open warehouse's counts and indices up to its claims. The first event is `CountsChanged`."""
-    digests, stored = _digests(database, corrections), queries.stored_digests(database)
-    events: list[Event] = [CountsChanged()]
-    if digests["counts"] != stored.get("counts"):
-        events = _derive_counts(database, corrections, run_id)
-    if digests != stored:
+    stale = _stale_steps(database, corrections)
+    events = _derive_counts(database, corrections, run_id) if "counts" in stale else [CountsChanged()]
+    if stale:
         _derive_indices(database)
-        queries.store_digests(database, digests)
+        queries.store_digests(database, stale)
     return events
 
 
-def _digests(database: Database, corrections: Path) -> dict[str, str]:
+def _stale_steps(database: Database, corrections: Path) -> dict[str, str]:
+    """Each step whose inputs have changed, with their new digest."""
     claims = queries.claims_digest(database, last_ended_week(clock.now())).encode()
     lines = corrections.read_bytes() if corrections.exists() else b""
-    return {
+    digests = {
         "counts": sha256(_rules() + claims + lines).hexdigest(),
         "indices": queries.indices_digest(database),
     }
+    return dict(digests.items() - queries.stored_digests(database).items())
 
 
 @cache
@@ -80,49 +78,29 @@ def _rules() -> bytes:
 def _derive_counts(database: Database, file: Path, run_id: str) -> list[Event]:
     from transforms.counts.suite import validate  # Great Expectations is slow to load
 
-    now = clock.now()
-    claims = Claims(**queries.claim_tables(database))
-    corrections, idle = _corrections(database, file, claims, last_ended_week(now))
-    judged = judge(claims, corrections, last_ended_week(now), validate)
+    now, claims, lines = clock.now(), Claims(**queries.claim_tables(database)), None
+    last_week, notes = last_ended_week(now), list[Event]()
+    if file.exists():
+        gone, renames = queries.names_ever_counted(database), queries.earlier_names(database)
+        lines, idle = corrections_in(file, claims.series, gone, renames, last_week)
+        notes += [CorrectionsIdle(idle)] if idle else []
+    judged = judge(claims, lines, last_week, validate)
     series = weekly_series(judged.counts)
-    events: list[Event] = [
-        _summary(queries.record_counts(database, with_chains(judged.counts, series), run_id, now))
-    ]
-    database.replace(
-        "weeks",
-        calendar_of(series.weeks).assign(
-            official_rating=judged.ratings.reindex(series.weeks).astype("str").array
-        ),
-    )
+    changed = queries.record_counts(database, with_chains(judged.counts, series), run_id, now)
+    ratings = judged.ratings.reindex(series.weeks).astype("str")
+    database.replace("weeks", calendar_of(series.weeks).assign(official_rating=ratings.array))
+    new_checks = queries.record_checks(database, judged.checks)
+    return [_summary(changed), *_suspects(new_checks), *notes]
+
+
+def _suspects(new_checks: list[dict[str, Any]]) -> list[SuspectCounts]:
     codes = {rule.code for rule in SIZE_RULES}
-    suspects = tuple(
+    found = [
         Suspect(check["week_start"], check["indicator"], check["observed"])
-        for check in queries.record_checks(database, judged.checks)
+        for check in new_checks
         if check["check_name"] in codes
-    )
-    return events + [SuspectCounts(suspects)] * bool(suspects) + [CorrectionsIdle(idle)] * bool(idle)
-
-
-def _corrections(
-    database: Database, file: Path, claims: Claims, last_week: date
-) -> tuple[pd.DataFrame | None, tuple[str, ...]]:
-    """The lines to apply, and the series of those that wait because their source was taken back."""
-    if not file.exists():
-        return None, ()
-    lines = read_corrections(file)
-    given = {*claims.imported_cells.indicator.unique(), *claims.facts.indicator.unique()}
-    given |= set(CNCERT_WEIGHTS) if len(claims.facts) else set()
-    known = given | queries.names_ever_counted(database)
-    for line in lines.itertuples():
-        if given and line.indicator not in known:
-            nearest = get_close_matches(line.indicator, given, n=1, cutoff=0)[0]
-            raise FlowError(
-                f"{file}, line {line.row}: {line.indicator} is not a series. The nearest is {nearest}."
-            )
-        if line.week_start.date() > last_week:
-            raise FlowError(f"{file}, line {line.row}: the week of {line.week_start:%Y-%m-%d} has not ended.")
-    is_used = lines.indicator.isin(given)
-    return lines[is_used].assign(address=file.name), tuple(lines.indicator[~is_used].unique())
+    ]
+    return [SuspectCounts(tuple(found))] if found else []
 
 
 def _summary(changed: pd.DataFrame) -> CountsChanged:

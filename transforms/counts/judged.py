@@ -30,3 +30,11 @@ def with_status(counts: pd.DataFrame, counted: str, absent: pd.Series) -> pd.Dat
 def unjudged(claims: pd.DataFrame) -> pd.DataFrame:
     nothing = pd.Series(index=claims.index, dtype="str")
     return claims.assign(reason=nothing, detail=nothing)
+
+
+def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """Which rows have the week and series of one of the others."""
+    found = rows.indicator.isin(others.indicator.unique()).to_numpy(copy=True)
+    keys, other_keys = (pd.MultiIndex.from_frame(each[KEY]) for each in (rows[found], others))
+    found[found] = keys.isin(other_keys)
+    return found

@@ -7,13 +7,13 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import pandas as pd
 
-from transforms.counts.judged import COUNT_COLUMNS, EVIDENCE, KEY, Judgement, unjudged, with_status
+from transforms.counts.corrections import apply_corrections
+from transforms.counts.judged import COUNT_COLUMNS, KEY, Judgement, is_among, unjudged, with_status
 from transforms.counts.plausibility import warnings_of
 from transforms.counts.reports import judge_reports
 from transforms.counts.rules import CLAIM_RULES, Validator, enforce, together
-from transforms.vocabulary import WEEK, monday_of
+from transforms.vocabulary import CNCERT_WEIGHTS, WEEK, monday_of
 
-CORRECTIONS_SOURCE = "corrections"
 EARLIEST_ZONE = timedelta(hours=14)
 
 
@@ -25,6 +25,12 @@ class Claims:
     facts: pd.DataFrame
     imported_cells: pd.DataFrame
     imported_ratings: pd.DataFrame
+
+    @property
+    def series(self) -> set[str]:
+        """Every series that they speak of."""
+        printed = {*self.facts.indicator.unique(), *CNCERT_WEIGHTS} if len(self.facts) else set()
+        return printed | set(self.imported_cells.indicator.unique())
 
 
 def last_ended_week(now: datetime) -> date:
@@ -42,24 +48,6 @@ def judge(
     counts = judged.counts if corrections is None else apply_corrections(judged.counts, corrections)
     checks = together(judged.checks, warnings_of(counts, validator))
     return Judgement(counts.drop(columns="precision"), checks, judged.ratings)
-
-
-def apply_corrections(counts: pd.DataFrame, corrections: pd.DataFrame) -> pd.DataFrame:
-    """A line sets a count, a percentage or both; one that gives neither makes both unknown."""
-    lines = corrections.reset_index(drop=True).assign(source_name=CORRECTIONS_SOURCE)
-    is_replaced = _is_among(counts, lines)
-    old = lines[KEY].merge(counts[is_replaced], how="left", on=KEY)
-    gives_any = lines.value.notna() | lines.change_pct.notna()
-    corrected = lines.assign(
-        value=lines.value.fillna(old.value.where(gives_any)),
-        change_pct=lines.change_pct.fillna(old.change_pct.where(gives_any)),
-        status="corrected",
-    ).reindex(columns=counts.columns)
-    # A count that only gains its percentage still comes from its report.
-    from_report = lines.value.isna() & corrected.value.notna()
-    corrected[EVIDENCE] = corrected[EVIDENCE].astype(object).mask(from_report, old[EVIDENCE].astype(object))
-    texts = dict.fromkeys(counts.select_dtypes("str"), "str")
-    return pd.concat([counts[~is_replaced], corrected.astype(texts | {"page": float})], ignore_index=True)
 
 
 def _judge_cells(
@@ -81,7 +69,7 @@ def _judge_cells(
 
 def _outranking(reported: Judgement, tabled: Judgement) -> Judgement:
     """A table gives what no report does: a count that is not printed, or else a percentage."""
-    is_shared = _is_among(tabled.counts, reported.counts)
+    is_shared = is_among(tabled.counts, reported.counts)
     both = pd.concat([reported.counts, tabled.counts[is_shared]], ignore_index=True)
     says = np.select([both.value.notna() | (both.status == "refused"), both.change_pct.notna()], [0, 1], 2)
     printed_change = both.groupby(KEY).change_pct.transform("first")
@@ -90,10 +78,3 @@ def _outranking(reported: Judgement, tabled: Judgement) -> Judgement:
     counts = pd.concat([best, tabled.counts[~is_shared]], ignore_index=True)
     ratings = pd.concat([reported.ratings, tabled.ratings]).groupby(level=0).first()
     return Judgement(counts, together(reported.checks, tabled.checks), ratings)
-
-
-def _is_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    found = rows.indicator.isin(others.indicator.unique()).to_numpy(copy=True)
-    keys, other_keys = (pd.MultiIndex.from_frame(each[KEY]) for each in (rows[found], others))
-    found[found] = keys.isin(other_keys)
-    return found

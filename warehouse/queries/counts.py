@@ -30,7 +30,7 @@ def claim_tables(database: Database) -> dict[str, pd.DataFrame]:
 def claims_digest(database: Database, last_week: date) -> str:
     """Changes with the claims, and when one's week ends."""
     waiting = database.value("SELECT count(*) FROM imported_cells WHERE week_start > ?", last_week)
-    return f"{_digest(database, CLAIM_TABLES)} {waiting}"
+    return f"{_digest(database, CLAIM_TABLES)} {waiting} {sorted(earlier_names(database).items())}"
 
 
 def indices_digest(database: Database) -> str:
@@ -38,8 +38,7 @@ def indices_digest(database: Database) -> str:
 
 
 def stored_digests(database: Database) -> dict[str, str]:
-    rows = database.rows("FROM derivations WHERE step IN ('counts', 'indices')")
-    return {row["step"]: row["digest"] for row in rows}
+    return {row["step"]: row["digest"] for row in database.rows("FROM derivations")}
 
 
 def store_digests(database: Database, digests: dict[str, str]) -> None:
@@ -58,6 +57,11 @@ def series_settings(database: Database) -> dict[str, dict[str, Any]]:
 
 def names_ever_counted(database: Database) -> set[str]:
     return {row["indicator"] for row in database.rows("SELECT DISTINCT indicator FROM count_versions")}
+
+
+def earlier_names(database: Database) -> dict[str, str]:
+    """Today's name for each."""
+    return {old: row["indicator"] for row in database.rows("FROM series") for old in row.get("was") or ()}
 
 
 def stored_ratings(database: Database) -> pd.Series:

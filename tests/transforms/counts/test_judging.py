@@ -10,7 +10,8 @@ from flows.stages.read import Refusal, facts_frame, reports_frame
 from scrapers.archive import ArchivedReport
 from scrapers.cncert.facts import Fact, Reading
 from transforms.counts import judging
-from transforms.counts.judging import Claims, apply_corrections
+from transforms.counts.corrections import apply_corrections
+from transforms.counts.judging import Claims
 from transforms.counts.placing import week_of
 from transforms.counts.rules import CLAIM_RULES, compare_directly
 from transforms.counts.suite import validate
