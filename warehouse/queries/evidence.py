@@ -12,9 +12,16 @@ WITH_SOURCE = """
 # CNCERT prints its other figures only in some years, so their absence is no gap.
 AWAITED = f"""
     FROM ({WITH_SOURCE})
-    WHERE indicator IN {tuple(CNCERT_WEIGHTS)} OR status IN ('refused', 'corrected') OR source_name NOT IN
-        (SELECT source_name FROM sources WHERE kind = 'cncert')
+    WHERE indicator IN {tuple(CNCERT_WEIGHTS)} OR status IN ('refused', 'corrected') OR is_report IS NOT true
 """
+
+
+def last_report(database: Database) -> Row:
+    """The source and week of the newest of CNCERT's reports that gave counts; empty if there is none."""
+    return database.row("""
+        SELECT source_name, week_start FROM counts SEMI JOIN reports USING (sha256)
+        WHERE status <> 'corrected' ORDER BY week_start DESC LIMIT 1
+    """)
 
 
 def counts_with_evidence(database: Database, most_from_tables: int) -> list[Row]:

@@ -14,6 +14,11 @@ LEADING_MODELS = """
     FROM latest_forecast WHERE horizon = 1 GROUP BY target
 """
 
+SCORES = """
+    target, model_id, protocol, horizon, weeks, mae, wis_skill, wis_p_value, coverage_80,
+    CASE model_id WHEN 'naive' THEN mae ELSE naive_mae END AS naive_mae
+"""
+
 
 def status(database: Database, today: date) -> Row:
     return database.row(f"FROM status_on(DATE '{today}')")
@@ -58,6 +63,11 @@ def index_members(database: Database) -> list[Row]:
     """)
 
 
+def has_forecasts(database: Database) -> bool:
+    """The views of forecasts take time to plan even where they are empty."""
+    return bool(database.value("SELECT EXISTS (FROM issued_forecasts) OR EXISTS (FROM outlook)"))
+
+
 def forecasts(database: Database) -> list[Row]:
     return database.rows(f"""
         SELECT target, model_id, reference_date, issued_at, target_end_date, median,
@@ -82,6 +92,8 @@ def chances_of_worse(database: Database) -> list[Row]:
 
 def surprises(database: Database, since: date) -> list[Row]:
     """Each target's newest judged week, and every unusual week from `since`. The newest are first."""
+    if not has_forecasts(database):
+        return []
     return database.rows(f"""
         FROM surprises WHERE week_start >= DATE '{since}'
         QUALIFY is_unusual OR week_start = max(week_start) OVER (PARTITION BY target)
@@ -91,20 +103,17 @@ def surprises(database: Database, since: date) -> list[Row]:
 
 def records(database: Database) -> list[Row]:
     """The leading model's scores one, four and thirteen weeks ahead, and for totals."""
-    columns = (
-        "target, model_id, protocol, horizon, weeks, mae, naive_mae, wis_skill, wis_p_value, coverage_80"
-    )
     return database.rows(f"""
         FROM (
-            SELECT {columns}, false AS is_total FROM track_record WHERE horizon IN (1, 4, 13)
-            UNION ALL SELECT {columns}, true FROM totals_record
+            SELECT {SCORES}, false AS is_total FROM track_record WHERE horizon IN (1, 4, 13)
+            UNION ALL SELECT {SCORES}, true FROM totals_record
         ) SEMI JOIN ({LEADING_MODELS}) USING (target, model_id)
         ORDER BY is_total, horizon, protocol DESC
     """)
 
 
 def rival_records(database: Database) -> list[Row]:
-    return database.rows("FROM shared_record WHERE target = 'sa'")
+    return database.rows(f"SELECT {SCORES} FROM shared_record WHERE target = 'sa'")
 
 
 def main_index_outcomes(database: Database, weeks: int) -> list[Row]:

@@ -9,6 +9,7 @@ from transforms.vocabulary import WEEK, issue_of, sunday_of
 from warehouse.database import Database
 from warehouse.language import Words
 from warehouse.queries import page as queries
+from warehouse.queries.evidence import last_report
 from warehouse.queries.page import Row
 from warehouse.report.gaps import Gap, lost_reports
 from warehouse.report.targets import Target, load_targets
@@ -29,7 +30,7 @@ class Briefing:
         self.series = [target for target in self.targets.values() if not target.is_index]
         self.assessment = queries.assessment(database)
         self.lost_reports: list[Gap] = lost_reports(database, words)
-        self.cncert = next((source for source in self.sources.values() if source["kind"] == "cncert"), None)
+        self.last_report = last_report(database)
 
         self.last_week = max((t.last_week for t in self.series if t.last_week), default=None)
         newest = self.last_week or today
@@ -58,7 +59,7 @@ class Briefing:
     @property
     def age(self) -> str:
         words, parts = self.words, []
-        if self.last_week and self.cncert and self.cncert["last_week"] == self.last_week:
+        if self.last_week and self.last_report.get("week_start") == self.last_week:
             year, issue = issue_of(self.last_week)
             parts.append(words.phrase("CNCERT's issue %(issue)s of %(year)s.", issue=issue, year=year))
         if self.last_week and (days := (self.today - sunday_of(self.last_week)).days) > 0:
@@ -260,7 +261,7 @@ class Briefing:
             yield words.phrase(
                 "%(source)s failed: %(cause)s", source=source["source_name"], cause=source["failure"]
             )
-        newest_report = (self.cncert or {}).get("last_week") or date.min
+        newest_report = self.last_report.get("week_start", date.min)
         for gap in self.lost_reports:
             if gap.first_week and gap.first_week > newest_report:
                 yield self.week(gap.first_week) + words.phrase(": ") + gap.why

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import count, groupby
+from typing import Any
 
 from transforms.vocabulary import WEEK
 
@@ -49,13 +50,17 @@ class Chart:
 
     def band(self, points: Sequence[tuple[date, float, float]]) -> str:
         """An SVG path round each unbroken run of weeks."""
-        runs = groupby(enumerate(points), key=lambda numbered: numbered[1][0] - numbered[0] * WEEK)
         shapes = []
-        for _, numbered in runs:
-            run = [point for _, point in numbered]
+        for run in self.runs(points):
             outline = [(day, low) for day, low, _ in run] + [(day, high) for day, _, high in reversed(run)]
             shapes.append(f"M{self._through(outline)}z")
         return "".join(shapes)
+
+    @staticmethod
+    def runs(points: Iterable[tuple[Any, ...]]) -> list[list[tuple[Any, ...]]]:
+        """The points, split wherever a week is left out."""
+        runs = groupby(enumerate(points), key=lambda numbered: numbered[1][0] - numbered[0] * WEEK)
+        return [[point for _, point in run] for _, run in runs]
 
     def spans(self, weeks: Iterable[tuple[date, bool]]) -> list[tuple[float, float]]:
         """The left edge and the width of each run of marked weeks."""

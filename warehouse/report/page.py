@@ -50,10 +50,11 @@ def write_page(
     import_copy: ImportCopy,
 ) -> None:
     briefing = Briefing(database, words, today)
-    calendars = gaps.calendars(database, briefing.lost_reports, (briefing.cncert or {}).get("source_name"))
+    calendars = gaps.calendars(database, briefing.lost_reports, briefing.last_report.get("source_name"))
     report_link, import_link = (
         cache(lambda *key, copy=copy: quote(copy(*key))) for copy in (report_copy, import_copy)
     )
+    has_record = any(index.record for index in briefing.indices[:1])
     page = _render(
         "page.html",
         briefing,
@@ -61,8 +62,8 @@ def write_page(
         gaps=gaps.all_gaps(database, words, briefing.lost_reports, calendars),
         broken_chains=evidence.broken_chains(database, MOST_NAMED),
         ledger=_ledger(evidence.counts_with_evidence(database, MOST_COUNTS_FROM_TABLES)),
-        rivals=queries.rival_records(database),
-        outcomes=queries.main_index_outcomes(database, WEEKS_OF_OUTCOMES),
+        rivals=queries.rival_records(database) if has_record else [],
+        outcomes=queries.main_index_outcomes(database, WEEKS_OF_OUTCOMES) if has_record else [],
         labels={name: target.label for name, target in briefing.targets.items()},
         report_link=report_link,
         import_link=import_link,

@@ -117,7 +117,12 @@ def load_targets(database: Database, words: Words, today: date) -> dict[str, Tar
     ]
     series = queries.series(database)
     targets = {t.name: t for t in (*indices, *(_series(row, words, today) for row in series))}
-    recorded_at = {row["indicator"]: row["recorded_at"] for row in series}
+    if queries.has_forecasts(database):
+        _add_forecasts(database, targets, {row["indicator"]: row["recorded_at"] for row in series})
+    return targets
+
+
+def _add_forecasts(database: Database, targets: dict[str, Target], recorded_at: dict[str, datetime]) -> None:
     forecasts, totals, chances, records = (
         _by_target(query(database))
         for query in (queries.forecasts, queries.totals, queries.chances_of_worse, queries.records)
@@ -135,7 +140,6 @@ def load_targets(database: Database, words: Words, today: date) -> dict[str, Tar
             ]
             target.totals = {total["horizon"]: total for total in totals[name]}
             target.chances_of_worse = {row["target_end_date"]: row["chance_worse"] for row in chances[name]}
-    return targets
 
 
 def _series(row: Row, words: Words, today: date) -> Target:

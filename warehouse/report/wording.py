@@ -8,10 +8,16 @@ from warehouse.language import Words
 
 ENGLISH = Words()
 ROUNDED_FROM = 100_000  # a forecast's last digits say nothing, and would not fit a phone
+SPELT_OUT = {
+    "defaced_gov_sites": "Defaced government sites",
+    "backdoored_gov_sites": "Backdoored government sites",
+    "phishing_ips": "Phishing IP addresses",
+    "high_risk_vulnerabilities": "High-risk vulnerabilities",
+}
 
 
 def label_of(name: str) -> str:
-    text = name.replace("_", " ")
+    text = SPELT_OUT.get(name) or name.replace("_", " ")
     return text[:1].upper() + text[1:]
 
 
