@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from transforms import InputError
-from transforms.tables import grid
+from transforms.tables import files
 from transforms.tables.counts import read_counts
 
 CLEAN = "week_start,infected_hosts,defaced_sites\n2020-01-06,184000,1865\n2020-01-13,578000,987\n"
@@ -158,10 +158,16 @@ def test_percentages_join_their_counts(read, header):
     assert imported.counts.text.tolist() == ["80", "持平", "(3%)"]
 
 
-def test_another_encoding_must_be_named(file):
-    file.write_bytes(SAME["issues"].encode("gb18030"))
-    assert figures(read_counts(file, "gb18030")) == FIGURES
-    for wrong in (None, "klingon"):
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16", "utf-8-sig"])
+def test_the_usual_encodings_need_no_option(file, encoding):
+    file.write_bytes(SAME["issues"].encode(encoding))
+    assert figures(read_counts(file)) == FIGURES
+
+
+def test_another_encoding_can_be_named(file):
+    file.write_bytes("date,заявки\n2020-01-06,5\n".encode("cp1251"))
+    assert figures(read_counts(file, "cp1251")) == {("2020-01-06", "заявки"): 5}
+    for wrong in ("utf-8", "klingon"):
         with pytest.raises(InputError, match="--encoding"):
             read_counts(file, wrong)
 
@@ -190,7 +196,7 @@ def test_a_second_sheet_of_counts_is_not_passed_over(tmp_path):
 def test_limits_are_stated(read, monkeypatch):
     with pytest.raises(InputError, match="2,000 columns"):
         read("date" + ",x" * 2500 + "\n2020-01-06" + ",1" * 2500)
-    monkeypatch.setattr(grid, "MAX_BYTES", 10)
+    monkeypatch.setattr(files, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="over the limit"):
         read(CLEAN)
 

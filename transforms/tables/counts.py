@@ -1,40 +1,51 @@
-"""A user's weekly counts, wide (a column for each series) or long (series, week_start, value)."""
+"""A user's weekly or daily counts, wide (a column for each series) or long (series, week_start, value)."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from transforms import InputError
+from transforms.tables.errors import NoRows
+from transforms.tables.events import daily_counts
+from transforms.tables.files import File, opened
 from transforms.tables.headers import Vocabulary, plain
-from transforms.tables.numbers import is_blank, is_number, read_numbers
+from transforms.tables.keys import DEFAULT_READING, Reading
+from transforms.tables.numbers import is_blank, read_numbers
+from transforms.tables.selection import categories, matches, named_columns, pinned_series
 from transforms.tables.series import (
     FIGURE_COLUMNS,
     INDICATOR_LABELS,
+    MAX_SERIES,
+    check_counts,
     figures_of,
     read_long_figures,
-    series_name,
+    too_many_series,
 )
-from transforms.tables.table import Table, read_table
-from transforms.tables.weeks import WEEK_ADVICE, WEEK_COLUMNS, mondays_of, read_days
+from transforms.tables.table import Table, whole_table
+from transforms.tables.tally import COUNT_COLUMNS, RATING_COLUMNS, Tally, shaped
+from transforms.tables.weeks import WEEK_ADVICE, WEEK_COLUMNS, Dating, read_weeks, refuse_longer_periods
+from transforms.tables.wide import count_columns, read_wide_figures
 from transforms.vocabulary import RATINGS
 
-MAX_SERIES = 1_000
-_VOCABULARY = Vocabulary(
+_COLUMNS = (
     WEEK_COLUMNS
     | FIGURE_COLUMNS
     | INDICATOR_LABELS
     | {
         "rating": "officialrating|评级|等级|(网络安全)?(态势)?(整体)?(评价|评级)",
         "aside": r"id|no|row|index|page|total|sum|month|quarter|notes?|comments?|remarks?|source|unnamed\d+"
-        "|序号|编号|页码|合计|总计|月份?|季度|备注|来源",
+        "|span(days)?|week(no|num|number)|isoweek|weekday|序号|编号|页码|合计|总计|月份?|季度|备注|来源",
     }
 )
-_CHANGE = re.compile(
-    r"(.+?)[ _(]*(?:(?:wow[ _])?(?:(?:change|pct|percent|%)[ _]?){1,2}|wow"
-    r"|周?环比(?:变化|增减)?率?|较上周|变化率)[ %)]*"
+_UNIT_IN_TITLE = re.compile(
+    r"单位 ?: ?[十百千万亿]|(\bin |\(|unit: ?)(thousands|millions|'?000s?\b)|[x×] ?1,?000\b"
 )
+_RATING_WORDS = {word: rating for rating in RATINGS for word in (rating, RATINGS[rating])} | {
+    "very poor": "危"
+}
 
 
 @dataclass(frozen=True)
@@ -45,117 +56,150 @@ class ImportedCounts:
 
 
 def read_counts(path: Path | str, encoding: str | None = None) -> ImportedCounts:
-    table = read_table(Path(path), _VOCABULARY, WEEK_ADVICE, encoding)
-    if re.search(r"单位 ?: ?[万千亿]|\bin (thousands|millions)", table.notes):
+    """A weekly table's figures as they stand, whatever the date is today."""
+    with opened(Path(path), encoding=encoding) as file:
+        tally = tally_counts(file, DEFAULT_READING, "")
+    counts = tally.counts.rename(columns={"day": "week_start"}).drop(columns=["last_row", "rows_counted"])
+    return ImportedCounts(counts, tally.ratings, tally.ignored_columns)
+
+
+def find_counts(file: File, reading: Reading) -> Table:
+    vocabulary = Vocabulary(_COLUMNS, exact=["value", *INDICATOR_LABELS], named=named_columns(reading))
+    table = whole_table(file, reading, vocabulary, WEEK_ADVICE)
+    if _UNIT_IN_TITLE.search(table.notes):
         raise InputError(
             f"{table.name} states a unit outside its table, without saying for which columns. "
             "Move it to their headings, as in 感染主机(万)."
         )
-    days = read_days(table)
-    if table.find("series") is not None:
-        figures = read_long_figures(table)
-        used = {table.find(role) for role in FIGURE_COLUMNS}
-    else:
-        figures, used = _read_wide_figures(table)
-    if figures["indicator"].nunique() > MAX_SERIES:
-        raise InputError(f"{table.name} has more than {MAX_SERIES:,} series, which is the limit.")
-    ratings = _read_ratings(table, mondays_of(days))
-    roles = {*WEEK_COLUMNS, *(["rating"] if len(ratings) else [])}
-    ignored = tuple(
-        heading.text
-        for column, heading in enumerate(table.headings)
-        if heading.text and column not in used and heading.role not in roles
+    if not (kept := matches(table, reading)).any():
+        raise NoRows(f"{table.name} has no row with the values that `where` asks for.")
+    return table.only(kept)
+
+
+def tally_counts(file: File, reading: Reading, name: str) -> Tally:
+    table = find_counts(file, reading)
+    dating = read_weeks(table, reading)
+    refuse_longer_periods(table, dating)
+    counts, used = _read_counts(table, dating, reading, name)
+    if counts["indicator"].nunique() > MAX_SERIES:
+        raise too_many_series(table.name)
+    ratings = _read_ratings(table, dating.periods, reading)
+    stated = pd.concat(
+        [counts["day"][counts[["value", "change_pct"]].notna().any(axis=1)], ratings["week_start"]]
     )
-    return ImportedCounts(one_row_a_week(table, figures, days), ratings, ignored)
+    if stated.empty:
+        raise NoRows(f"{table.name} has dates, but no figure beside any of them.")
+    used |= {dating.column, *(table.named(column, "where") for column in reading.where)}
+    roles = {*WEEK_COLUMNS, *(["rating"] if len(ratings) else [])}
+    return Tally(
+        rows=reading.rows,
+        name=name,
+        first_day=stated.min().date(),
+        last_day=stated.max().date(),
+        row_count=len(table.cells),
+        last_day_place=table.place((dating.periods == stated.max()).idxmax()),
+        counts=counts,
+        ratings=ratings,
+        timezone=reading.timezone,
+        through=reading.through,
+        pinned_series=pinned_series(reading, name),
+        ignored_columns=tuple(
+            heading.text
+            for column, heading in enumerate(table.headings)
+            if heading.text and column not in used and heading.role not in roles
+        ),
+        notes=(dating.note,) if dating.note else (),
+    )
 
 
-def one_row_a_week(table: Table, figures: pd.DataFrame, days: pd.Series) -> pd.DataFrame:
-    """Dates the figures and drops repeats. Rows that disagree about a week are refused."""
-    figures = figures.assign(day=days, week_start=mondays_of(days)).rename_axis("row").reset_index()
-    key = ["week_start", "indicator"]
+def one_row_each(table: Table, figures: pd.DataFrame, dating: Dating) -> pd.DataFrame:
+    """One row for each series and day or week. Exact repeats are dropped, and rows that disagree refused."""
+    places = table.cells.index.get_indexer(figures.index)
+    days, periods = (dates.to_numpy()[places] for dates in (dating.days, dating.periods))
+    figures = figures.assign(written=days, day=periods, row=figures.index).reset_index(drop=True)
+    key = ["day", "indicator"]
     if figures.duplicated(key).any():
         for figure in ("value", "change_pct"):
             _refuse_disagreement(table, figures.dropna(subset=figure), figure)
-        known_first = figures.sort_values(["value", "change_pct"])
+        known_first = figures.sort_values(["value", "change_pct"], kind="stable")
         figures = known_first.groupby(key, as_index=False).first()
-    columns = [*key, "value", "change_pct", "row", "text"]
-    return figures.sort_values(key, ignore_index=True)[columns].astype({"indicator": str, "text": str})
+    figures = figures.sort_values(key).assign(last_row=lambda found: found["row"], rows_counted=1)
+    return shaped(figures, COUNT_COLUMNS)
 
 
 def _refuse_disagreement(table: Table, figures: pd.DataFrame, figure: str) -> None:
-    key = ["week_start", "indicator"]
-    distinct = figures.drop_duplicates([*key, figure])
+    key = ["day", "indicator"]
+    distinct = figures.drop_duplicates([*key, "written", figure])
     clashes = distinct[distinct.duplicated(key, keep=False)].sort_values([*key, "row"])
     if clashes.empty:
         return
     one, other = clashes.iloc[0], clashes.iloc[1]
-    fix = "Keep one of them." if one["day"] == other["day"] else "If the data is daily, sum it by week first."
+    if one["written"] == other["written"]:
+        fix = "Keep one of them or, to add them up, set `rows` to events and name their column with `value`."
+    else:
+        fix = "If the data is daily, set `rows` to days; if each row is one event, to events."
     raise InputError(
-        f"{table.place(other['row'])}: {other['indicator']} is {other[figure]:.15g} in the week of "
-        f"{other['week_start']:%Y-%m-%d}, but {one[figure]:.15g} at {table.place(one['row'])}. {fix}"
+        f"{table.place(other['row'])}: {other['indicator']} is {other[figure]:.15g} for "
+        f"{other['written']:%Y-%m-%d}, but {one[figure]:.15g} at {table.place(one['row'])}"
+        f"{', in the same week' * (one['written'] != other['written'])}. {fix}"
     )
 
 
-def _read_wide_figures(table: Table) -> tuple[pd.DataFrame, set[int | None]]:
-    values, changes = _wide_columns(table)
-    if [table.headings[column].role for column in values] == ["value"]:
-        table.require(["series"], "Name each row's series there, or head the counts with their series' name.")
-    if not values and not changes:
-        raise InputError(f"{table.name} has no column of counts beside its weeks.")
-    numbers = read_numbers(table, [*values, *changes], counts=values)
-    pairs: list[tuple[str, int | None, int | None]] = [
-        (name, column, None) for column, name in values.items()
-    ]
-    pairs += [(name, None, column) for column, name in changes.items()]
-    rows = table.cells.index
-    parts = [
-        figures_of(table, numbers, pd.Series(name, rows), value, change) for name, value, change in pairs
-    ]
-    return pd.concat(parts), {*values, *changes}
+def _read_counts(
+    table: Table, dating: Dating, reading: Reading, name: str
+) -> tuple[pd.DataFrame, set[int | None]]:
+    """The figures, and the columns that gave them."""
+    value = table.named(reading.value, "value") if reading.value else None
+    if reading.by:
+        by = table.named(reading.by, "by")
+        value = _only_count_column(table, {dating.column, by}) if value is None else value
+        return _summed_by_category(table, dating, reading, name, value), {value, by}
+    if table.find("series") is not None:
+        figures, used = read_long_figures(table, value), {value, *map(table.find, FIGURE_COLUMNS)}
+    elif value is not None:
+        numbers = read_numbers(table, [value], counts=[value])
+        figures, used = figures_of(table, numbers, pd.Series(name, table.cells.index), value, None), {value}
+    else:
+        filters = {table.named(column, "where") for column in reading.where}
+        figures, used = read_wide_figures(table, name, passed_over={dating.column, *filters})
+    return one_row_each(table, figures, dating), used
 
 
-def _wide_columns(table: Table) -> tuple[dict[int, str], dict[int, str]]:
-    """The series of each column of counts, and of each column of percentages."""
-    values: dict[int, str] = {}
-    changes: dict[int, str] = {}
-    for column, heading in enumerate(table.headings):
-        suffixed = _CHANGE.fullmatch(heading.label + "%" * heading.percent)
-        if heading.role == "change_pct" and column - 1 in values:
-            changes[column] = values[column - 1]
-        elif heading.role not in (None, "value", *INDICATOR_LABELS) or not heading.label:
-            continue
-        elif suffixed and _is_change_of(name := _name_of(suffixed[1]), table):
-            changes[column] = name
-        elif heading.role in INDICATOR_LABELS or _mostly_numbers(table.cells[column]):
-            values[column] = _name_of(heading.label)
-    return values, changes
+def _only_count_column(table: Table, passed_over: set[int]) -> int:
+    if (column := table.find("value")) is not None:
+        return column
+    if len(columns := count_columns(table, passed_over)[0]) != 1:
+        raise InputError(f"{table.name}: with `by`, name the column of counts with `value`.")
+    return next(iter(columns))
 
 
-def _name_of(label: str) -> str:
-    heading = _VOCABULARY.heading(label)
-    return heading.role if heading.role in INDICATOR_LABELS else series_name(heading.label)
+def _summed_by_category(
+    table: Table, dating: Dating, reading: Reading, name: str, value: int
+) -> pd.DataFrame:
+    """A breakdown: the categories add up to the source's own series, so one that a date omits had none."""
+    values = read_numbers(table, [value], counts=[value])[value]
+    check_counts(table, value, values)
+    rows = pd.DataFrame({"day": dating.periods, "value": values, "row": table.cells.index})
+    rows = rows.assign(indicator=categories(table, reading, name))[~table.cells.duplicated()]
+    counts = daily_counts(rows, name).set_index(["day", "indicator"])
+    series = {*counts.index.unique("indicator"), *pinned_series(reading, name)}
+    if len(series) > MAX_SERIES:
+        raise too_many_series(table.name)
+    known_days = counts.index.unique("day")[counts["value"].notna().groupby("day", sort=False).any()]
+    omitted = pd.MultiIndex.from_product([known_days, sorted(series)], names=counts.index.names)
+    zeros = pd.DataFrame(
+        {"value": 0, "change_pct": np.nan, "row": 0, "last_row": 0, "rows_counted": 0, "text": ""},
+        omitted.difference(counts.index),
+    )
+    return shaped(pd.concat([counts, zeros]).sort_index().reset_index(), COUNT_COLUMNS)
 
 
-def _is_change_of(name: str, table: Table) -> bool:
-    """`x_change` is the change of x only if x is known. Otherwise it is a series of its own."""
-    others = (heading for heading in table.headings if not heading.percent)
-    return name in INDICATOR_LABELS or any(name == _name_of(heading.label) for heading in others)
-
-
-def _mostly_numbers(texts: pd.Series) -> bool:
-    sample = [text for text in texts[texts != ""].iloc[:50] if not is_blank(text)]
-    return 2 * sum(is_number(text) and "%" not in text for text in sample) >= max(len(sample), 1)
-
-
-def _read_ratings(table: Table, weeks: pd.Series) -> pd.DataFrame:
+def _read_ratings(table: Table, weeks: pd.Series, reading: Reading) -> pd.DataFrame:
     """CNCERT's ratings. A column of that name with none of them in it is someone else's, and ignored."""
     ratings = pd.DataFrame({"week_start": weeks, "rating": pd.Series(index=weeks.index, dtype=str)})
-    if (column := table.find("rating")) is not None:
+    if (column := table.find("rating")) is not None and reading.rows == "weeks":
         texts = table.cells[column]
-        words = {word: rating for rating in RATINGS for word in (rating, RATINGS[rating])} | {
-            "very poor": "危"
-        }
-        found = texts.map({text: words.get(plain(text)) for text in texts.unique()})
+        found = texts.map({text: _RATING_WORDS.get(plain(text)) for text in texts.unique()})
         if found.notna().any():
             blank = texts.isin([text for text in texts.unique() if is_blank(text)])
             table.refuse(found.isna() & ~blank, column, "is no rating. Use 优, 良, 中, 差 or 危.")
@@ -163,4 +207,4 @@ def _read_ratings(table: Table, weeks: pd.Series) -> pd.DataFrame:
     ratings = ratings.dropna().drop_duplicates()
     if column is not None:
         table.refuse(ratings.duplicated("week_start"), column, "is a second rating for its week. Keep one.")
-    return ratings.sort_values("week_start", ignore_index=True)
+    return shaped(ratings.sort_values("week_start"), RATING_COLUMNS)

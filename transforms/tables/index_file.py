@@ -2,14 +2,16 @@
 
 import math
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from transforms import InputError
-from transforms.tables.grid import read_bytes
+from transforms.tables.files import check_size, read_start
 from transforms.tables.headers import plain
 from transforms.tables.series import series_name
 
+MAX_SETTINGS_BYTES = 2_000_000
 _SHAPE = 'It needs name = "My index", then [weights] with lines such as phishing_pages = 0.4.'
 
 
@@ -22,23 +24,31 @@ def read_index(path: Path | str) -> tuple[str, dict[str, float]]:
         raise InputError(f"{path.name} has no name. {_SHAPE}")
     if not isinstance(given, dict) or not given:
         raise InputError(f"{path.name} has no weights. {_SHAPE}")
+    try:
+        return name.strip(), shares_of(given)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error} {_SHAPE}") from None
+
+
+def shares_of(given: Mapping[str, object]) -> dict[str, float]:
+    """The weights under their series' names, summing to 1."""
     weights: dict[str, float] = {}
     for label, weight in given.items():
         if not is_amount(weight) or weight == 0:
-            raise InputError(
-                f"{path.name}: the weight of {label} is {weight!r}, not a number above 0. {_SHAPE}"
-            )
+            raise InputError(f"the weight of {label} is {weight!r}, not a number above 0.")
         if (series := series_name(label)) in weights:
-            raise InputError(f"{path.name} gives {series} two weights. Keep one.")
+            raise InputError(f"{series} has two weights. Keep one.")
         weights[series] = float(weight)
     total = round(math.fsum(weights.values()), 12)
-    return name.strip(), {series: weight / total for series, weight in weights.items()}
+    return {series: weight / total for series, weight in weights.items()}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A settings file, with its top-level keys in lower case."""
+    data = read_start(path, MAX_SETTINGS_BYTES + 1)
+    check_size(path.name, len(data), MAX_SETTINGS_BYTES)
     try:
-        document = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+        document = tomllib.loads(data.decode("utf-8-sig"))
     except (UnicodeError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path.name} is not TOML in UTF-8: {error}. Names with spaces or Chinese need quotes."
@@ -46,5 +56,5 @@ def read_toml(path: Path) -> dict[str, Any]:
     return {plain(key): value for key, value in document.items()}
 
 
-def is_amount(value: object) -> bool:
+def is_amount(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e12

@@ -9,6 +9,7 @@ import pandas as pd
 
 from transforms.tables.headers import COUNTERS, SCALES, plain
 from transforms.tables.table import Table
+from transforms.tables.workbooks import UNCALCULATED
 
 MAX_NUMBER = 1e18
 BLANKS = frozenset(
@@ -37,6 +38,8 @@ def is_blank(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
+    if text.isdecimal() or text == UNCALCULATED:
+        return True
     return bool((match := _NUMBER.fullmatch(plain(text))) and _marks_of(match["digits"]))
 
 
@@ -114,6 +117,10 @@ def _spelt_floats(table: Table, column: int, mark: str | None, is_count: bool) -
 def _parse(text: str, table: Table, column: int, mark: str | None, is_count: bool) -> float:
     if text in BLANKS:
         return np.nan
+    if text == UNCALCULATED:
+        raise ValueError(
+            "is a formula that was never worked out. Open the workbook in a spreadsheet and save it."
+        )
     if text in _UNCHANGED and not is_count:
         return 0.0
     match = _NUMBER.fullmatch(_ACCOUNTANTS_MINUS.sub(r"-\1\2", text))
