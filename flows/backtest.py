@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from flows.events.forecasts import Backtested
+from flows.runtime import clock
 from flows.runtime.fanout import fanning_out
 from flows.runtime.home import Home
 from flows.runtime.settings import load_settings
@@ -17,8 +18,10 @@ from models.evaluation.backtest import forecast_from, origins_between
 from models.evaluation.metrics import BASELINE, on_shared_weeks, score
 from models.forecasters.interface import Panel
 from models.forecasters.registry import build_model
-from transforms.tables.counts import read_counts
 from transforms.tables.index_file import read_index
+from transforms.tables.keys import Reading
+from transforms.tables.reader import read_cells
+from transforms.tables.series import series_name
 from transforms.vocabulary import INDEX_TARGET
 from warehouse.queries.forecasts import store_backtests, store_metrics
 
@@ -49,7 +52,8 @@ def backtest_file(
 ) -> Results:
     """Stores nothing. Only a Prefect server, if one is needed, uses the home."""
     indices = {INDEX_TARGET: read_index(index)[1]} if index else {}
-    return _roll(panel_of(read_counts(file, encoding).counts, indices), first, last, models)
+    read = read_cells(file, Reading(encoding=encoding), name=series_name(file.stem), now=clock.now())
+    return _roll(panel_of(read.cells, indices), first, last, models)
 
 
 def _roll(

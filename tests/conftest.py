@@ -32,6 +32,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--replay-weeks", type=int, default=8, help="Weekly runs to replay; the full form is 52."
     )
+    parser.addoption("--histories", type=int, default=0, help="Long random histories of mistakes to try.")
 
 
 def pytest_configure(config):

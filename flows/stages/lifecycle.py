@@ -6,10 +6,12 @@ from importlib.metadata import version
 from uuid import uuid4
 
 from flows.events import Event
+from flows.events.alerts import Offered
 from flows.events.lifecycle import AnalystChangesKept, Stopped, WarehouseRecovered
 from flows.runtime import clock, prefect_log
 from flows.runtime.failures import cause_of
 from flows.runtime.home import Home
+from flows.runtime.progress import note
 from flows.runtime.run import PartlyFailed, Run
 from flows.runtime.settings import load_settings
 from flows.runtime.tasks import in_prefect
@@ -63,12 +65,15 @@ def _finish(run: Run) -> None:
     run.outcome = "failed" if run.failures else run.outcome
     lines = [words for event in run.failures or run.findings if (words := describe(event))]
     with run.home.store.writing() as database:
-        if run.failures and run.command == "run":
+        if run.command == "run":
             raise_failure_alert(database, run)
         end_run(database, clock.now(), run.outcome, "\n".join(lines))
         notice = [SIMULATED_NOTICE] * is_simulated(database)
     deliver_alerts(run)
+    for offered in run.events_of(Offered):
+        if offered.refusal:
+            note(describe(offered))
     for kept in publish(run.home.store):
         run.record(AnalystChangesKept(kept))
-    write_home_report(run.home, run.home.report)
+    write_home_report(run.home, run.home.report, run.settings.lang)
     prefect_log.leave_summary(run.command, run.outcome, "\n".join(notice + lines).splitlines())

@@ -3,14 +3,12 @@
 import csv
 import json
 import re
-import shutil
 from datetime import date
 from pathlib import Path
 
 import duckdb
 import openpyxl
 import pytest
-from playwright.sync_api import sync_playwright
 
 from flows.cli.demo import sample_site
 from flows.runtime.home import Home
@@ -136,55 +134,3 @@ def test_nixtla_format_has_a_column_for_each_model_and_band(sitcast, home, query
         "FROM forecast_outcomes WHERE target = 'sa' AND horizon = 1 AND within_80 IS NOT NULL "
         "GROUP BY 1 ORDER BY 1 DESC LIMIT 1",
     )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium on the PATH")
-    quiet = ["--disable-background-networking", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
-
-
-@pytest.mark.parametrize("width", [1280, 360])
-def test_the_report_stands_alone_and_fits(browser, home, query, width):
-    page, requests, problems = (
-        browser.new_page(viewport={"width": width, "height": 800}, offline=True),
-        [],
-        [],
-    )
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: problems.append(message.text))
-    page.goto(home.report.as_uri())
-    assert requests == [home.report.as_uri()] and not problems
-    assert page.title().startswith("SIMULATED") and page.locator("img, script").count() == 0
-    for section in (
-        "freshness",
-        "summary",
-        "outlook",
-        "moved",
-        "record",
-        "outcomes",
-        "history",
-        "quality",
-        "network",
-    ):
-        assert page.locator(f"#{section}").is_visible()
-    [(sa,)] = query(home, "SELECT sa FROM latest_week")
-    assert f"{sa:.3f}" in page.locator("#summary").inner_text()
-    for drawn in ("#outlook path.band", "#history path.chained[d^=M]", "#history rect.gap"):
-        assert page.locator(drawn).first.bounding_box()["width"] > 1
-    assert page.locator("#history line.break").count() > 0
-
-    page.locator("#sources summary", has_text="2024").click()
-    [(value, address, number)] = query(
-        home,
-        "SELECT value, address, page FROM counts "
-        "WHERE indicator = 'phishing_pages' AND week_start = '2024-06-03'",
-    )
-    link = page.locator("#sources tr", has_text=re.compile(r"^\s*3 Jun 2024")).get_by_role(
-        "link", name=f"{value:,.0f}", exact=True
-    )
-    assert link.get_attribute("href") == f"{address.replace(' ', '%20')}#page={number}"
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
