@@ -1,67 +1,172 @@
-"""What `sitcast assess` prints."""
+"""What assessing one's own network says: its events, and its alert."""
 
-from pathlib import Path
-
-import pandas as pd
-
-from flows.views.terminal import figure, say, show_table
-from transforms.assessment.accuracy import accuracy_of
-from transforms.assessment.groups import GROUPS
-from transforms.vocabulary import LEVELS
+from flows.events import assess as events
+from flows.views import wording
+from flows.views.terminal import counted
 
 SIMULATED = "SIMULATED input: this describes no real network, and is no evidence of accuracy."
+MOST_NAMES = 6
 
 
-def print_assessment(
-    rows: pd.DataFrame, confusions: pd.DataFrame, findings: list[str], simulated: bool, out: Path | None
-) -> None:
-    """`rows` are the file's, in order of time."""
-    say("\n".join(findings))
-    mark = " (simulated)" * simulated
-    is_next = confusions["target"] == "next_level"
-    _print_accuracy(
-        f"Right on the latest scored rows, learning from earlier ones{mark}", confusions[~is_next]
+def first_few(listed: str | None) -> str:
+    names = (listed or "").split(", ")
+    return ", ".join(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES} more" * (len(names) > MOST_NAMES)
+
+
+@wording.register
+def _(event: events.SimulatedInput) -> str:
+    aside = "\nThis home holds real assessments, so these simulated ones are not stored in it."
+    return SIMULATED + aside * (not event.is_stored)
+
+
+@wording.register
+def _(event: events.SimulatedRemoved) -> str:
+    return "The simulated assessments and scores were removed from this home."
+
+
+@wording.register
+def _(event: events.ColumnsIgnored) -> str:
+    return f"Not used from {event.file}, as none of the sixteen: {first_few(', '.join(event.headings))}."
+
+
+@wording.register
+def _(event: events.EmptyRowsSkipped) -> str:
+    return f"Passed over in {event.file}: {counted(event.rows, 'row')} with no reading."
+
+
+@wording.register
+def _(event: events.InventoryUsed) -> str:
+    supplied = ", ".join(event.readings) or "nothing, as the file has its own figures"
+    return f"For the readings, the inventory supplied {supplied}."
+
+
+@wording.register
+def _(event: events.NumberedAgain) -> str:
+    return f"{event.file} starts its numbers again with other readings, so they follow the stored ones."
+
+
+@wording.register
+def _(event: events.ReadingsReplaced) -> str:
+    return f"Stored readings replaced by new ones for the same time: {event.rows:,}."
+
+
+@wording.register
+def _(event: events.ScoresReplaced) -> str:
+    return (
+        f"These {event.after:,} scored rows replace the {event.before:,} given earlier. "
+        "To keep those too, put all in one file."
     )
-    if is_next.any():
-        _print_accuracy(f"Next level right, each time from earlier readings alone{mark}", confusions[is_next])
-        _print_matrix(f"Elman's confusion matrix{mark}", confusions[confusions["model"] == "elman"])
-    if len(levelled := rows.dropna(subset="level")):
-        _print_latest(levelled.iloc[-1], mark)
-    if out:
-        say(f"\nWrote {out}")
 
 
-def _print_accuracy(title: str, confusions: pd.DataFrame) -> None:
-    accuracy = accuracy_of(confusions)
-    rows = (
-        [str(target), f"{own['cases'].iloc[0]:,}", *(figure(share, ".1%") for share in own["accuracy"])]
-        for target, own in accuracy.groupby("target", sort=False)
+@wording.register
+def _(event: events.FutureHeldBack) -> str:
+    return (
+        f"Held back: {counted(event.rows, 'stored reading')} dated in the future, from {event.first_time} "
+        f"in {event.file}. `sitcast imports` and `sitcast undo` take a file back."
     )
-    show_table(title, ["", "rows", *confusions["model"].unique()], rows)
 
 
-def _print_matrix(title: str, confusions: pd.DataFrame) -> None:
-    cases = confusions.set_index(["actual", "predicted"])["cases"]
-    rows = ([actual, *(f"{cases.get((actual, guess), 0):,}" for guess in LEVELS)] for actual in LEVELS)
-    show_table(title, ["actual \\ predicted", *LEVELS], rows)
-
-
-def _print_latest(row: pd.Series, mark: str) -> None:
-    scores = (
-        [
-            group.name,
-            row[f"{group.name}_grade"],
-            "higher" if group.higher_is_safer else "lower",
-            figure(row[group.name], ".2f"),
-        ]
-        for group in GROUPS
+@wording.register
+def _(event: events.BpnnsReady) -> str:
+    lines = [f"{event.damaged} was damaged."] if event.damaged else []
+    lines.append(
+        f"Trained {counted(len(event.hidden_units), 'BPNN')} on {event.scored_rows:,} scored rows "
+        f"({', '.join(map(str, event.hidden_units))} hidden units)."
+        if event.were_trained
+        else f"Used the BPNNs trained earlier on {event.file}."
     )
-    show_table(
-        f"Latest reading: {row['written']}{mark}", ["group", "grade", "safer if", "score"], scores, labels=3
+    if event.constant_columns:
+        lines.append(
+            f"Constant in the scored rows, so nothing is learnt from: {', '.join(event.constant_columns)}."
+        )
+    return "\n".join(lines)
+
+
+@wording.register
+def _(event: events.TooFewScores) -> str:
+    return (
+        f"{event.group}: the rule grades it. A BPNN needs at least {event.needed} scored rows with its "
+        f"readings filled in, and there {'is' if event.rows == 1 else 'are'} {event.rows}."
     )
-    say(f"\nLevel: {row['level']} (value {row['value']:.3f})", "bold")
-    if pd.notna(row["next_level"]):
-        chances = ", ".join(f"{level} {row[f'chance_{level}']:.0%}" for level in LEVELS)
-        say(f"Next level: {row['next_level']} ({chances})", "bold")
-    if pd.notna(row["note"]):
-        say(f"Note: {row['note']}.")
+
+
+@wording.register
+def _(event: events.BpnnTried) -> str:
+    if not event.beats_rule:
+        verdict = "the rule still grades it, as the BPNN does not beat the rule"
+    elif not event.beats_constant:
+        verdict = "the rule still grades it, as the BPNN does no better than always giving your typical score"
+    else:
+        verdict = "the BPNN takes over, as it beats the rule"
+    left_out = f" Left out for an empty cell: {counted(event.rows_left_out, 'scored row')}."
+    return (
+        f"{event.group}: {verdict} on {event.held_out_rows:,} held-out rows (grades right: BPNN "
+        f"{event.bpnn_accuracy:.0%}, rule {event.rule_accuracy:.0%})."
+    ) + left_out * bool(event.rows_left_out)
+
+
+@wording.register
+def _(event: events.ReadingsAssessed) -> str:
+    return f"Readings assessed: {event.rows:,}, in a history of {event.in_history:,}."
+
+
+@wording.register
+def _(event: events.ReadingsMissing) -> str:
+    names = ", ".join(event.readings)
+    return f"Rows with a reading missing are graded on the rest: {event.rows:,} ({names}). See `note`."
+
+
+@wording.register
+def _(event: events.ReadingsBeyondRange) -> str:
+    return (
+        f"Rows with a reading beyond the trained range are less sure: {event.rows:,} "
+        f"({', '.join(event.readings)}). See `note`."
+    )
+
+
+@wording.register
+def _(event: events.NewestAssessed) -> str:
+    if not event.time:
+        return "No reading of our own network is stored."
+    return (
+        f"Our own network{' (SIMULATED)' * event.simulated} at {event.time}: {event.level or 'no level yet'}"
+        + f", driven by {first_few(event.drivers)}" * bool(event.drivers)
+        + f". Unknown: {event.unknown_groups}" * bool(event.unknown_groups)
+        + "."
+    )
+
+
+@wording.register
+def _(event: events.StarterWritten) -> str:
+    return (
+        f"To teach it your own judgement, score the {counted(event.new_rows, 'new row')} in {event.path} "
+        "from 0 to 1, and give that file to `sitcast assess --scores`."
+    )
+
+
+@wording.register
+def _(event: events.StarterLeft) -> str:
+    return f"{event.path} holds work that is not in use, so it was left. Give it to --scores, or delete it."
+
+
+def alert_message(found: events.NewestAssessed, previous: str, lang: str) -> str:
+    from warehouse.language import Words
+
+    words = Words(lang)
+
+    def terms(listed: str) -> str:
+        return ", ".join(map(words.term, listed.split(", ")))
+
+    sentences = [
+        words.phrase(
+            "Our own network's level rose from %(previous)s to %(level)s at %(time)s.",
+            previous=words.term(previous),
+            level=words.term(str(found.level)),
+            time=found.time,
+        )
+    ]
+    if found.drivers:
+        sentences.append(words.phrase("It was driven by %(readings)s.", readings=terms(found.drivers)))
+    if found.unknown_groups:
+        sentences.append(words.phrase("Groups not known: %(groups)s.", groups=terms(found.unknown_groups)))
+    return " ".join(sentences)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from models import TooLittleHistory
-from models.evaluation.metrics import BASELINE, point_errors
+from models.evaluation.metrics import BASELINE
+from models.evaluation.scores import point_errors
 from models.forecasters.recursion import Scale, full_tasks
 from models.forecasters.windows import Series
 from models.paper import published

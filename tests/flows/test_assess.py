@@ -1,11 +1,10 @@
+import tarfile
 from pathlib import Path
 
+import duckdb
+import numpy as np
 import pandas as pd
 import pytest
-
-from flows.stages.assess.scoring import constant_columns, grade_confusion, kept_networks, notes_on
-from transforms.assessment.groups import SCORES
-from transforms.assessment.readings import read_scored
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 READINGS, SCORED = EXAMPLES / "simulated-readings.csv", EXAMPLES / "simulated-scores.csv"
@@ -16,9 +15,26 @@ def unlabelled(source, rows, target):
     return target
 
 
+@pytest.fixture(autouse=True)
+def brief_training(monkeypatch):
+    monkeypatch.setattr("models.nn.elman.EPOCHS", 10)
+
+
 @pytest.fixture
-def scored():
-    return read_scored(SCORED).rows[:30].reset_index(drop=True)
+def save(tmp_path):
+    def save(name, content):
+        (tmp_path / name).write_text(content if isinstance(content, str) else content.to_csv(index=False))
+        return tmp_path / name
+
+    return save
+
+
+def five_columns(days):
+    values = np.random.default_rng(0).normal([40, 0.4, 300, 20, 12], [6, 0.05, 40, 1, 2], (days, 5)).round(2)
+    rows = pd.DataFrame(
+        values, columns=["alarms", "bandwidth_use", "inbound_traffic", "open_ports", "vulnerabilities"]
+    )
+    return rows.assign(time=pd.date_range("2025-01-01 14:30", periods=days).strftime("%Y-%m-%dT%H:%M+08:00"))
 
 
 def test_from_the_example_to_ones_own_readings(sitcast, home, query, tmp_path):
@@ -26,13 +42,11 @@ def test_from_the_example_to_ones_own_readings(sitcast, home, query, tmp_path):
     first = unlabelled(READINGS, slice(22), tmp_path / "first.csv")
     later = unlabelled(READINGS, slice(20, 25), tmp_path / "later.csv")
     scores = unlabelled(SCORED, slice(40), tmp_path / "scores.csv")
-    assert "--scores" in sitcast("assess", first).err
 
     example = sitcast("assess", READINGS, "--scores", SCORED, "--out", out)
     assert example.code == 0 and "SIMULATED" in example.out and "same as last time" in example.out
     assert pd.read_csv(out).simulated.all()
     assert query(home, "SELECT time, simulated FROM latest_assessment") == [("2025-08-08 00:00:00", True)]
-    assert "trained on SIMULATED scores" in sitcast("assess", first).err
 
     assert "were removed" in sitcast("assess", first, "--scores", scores, "--out", out).out
     earlier = pd.read_csv(out)
@@ -55,29 +69,82 @@ def test_from_the_example_to_ones_own_readings(sitcast, home, query, tmp_path):
     assert "would overwrite" in sitcast("assess", later, "--out", later).err
 
 
-def test_damaged_networks_are_named_and_trained_again(scored, tmp_path):
-    networks, _ = kept_networks(scored, tmp_path)
-    assert kept_networks(scored, tmp_path)[1] is None
-    (file,) = tmp_path.iterdir()
-    file.write_bytes(file.read_bytes()[:-8] + b"12345678")
-    again, message = kept_networks(scored, tmp_path)
-    assert f"{file} was damaged" in message
-    assert (again["threat/parameters"] == networks["threat/parameters"]).all()
-
-
-def test_the_grades_are_tested_on_rows_that_were_not_learnt_from(scored, tmp_path):
-    scored.loc[21:, SCORES] = 0.99  # no earlier row hints at these
-    record = grade_confusion(kept_networks(scored, tmp_path)[0], scored)
-    threat = record[(record.target == "threat") & (record.model == "bpnn")]
-    assert threat.cases.sum() == 9 and threat.cases[threat.predicted != "high"].sum() > 0
-
-
-def test_missing_distant_and_constant_readings_are_named(scored):
-    rows = scored[:3].copy()
-    rows.loc[1, "alarms"], rows.loc[[1, 2], "open_ports"] = float("nan"), 1e6
-    assert notes_on(rows, scored).fillna("").tolist() == [
-        "",
-        "missing: alarms; beyond the trained range: open_ports",
-        "beyond the trained range: open_ports",
+def test_five_columns_are_graded_at_once_and_an_empty_cell_hides_no_danger(sitcast, home, query, save):
+    rows = five_columns(13)
+    calm = sitcast("assess", save("calm.csv", rows[:12]))
+    for words in ("Level: mild", "come from a rule", "not taken for safe: stability, disaster_tolerance"):
+        assert words in calm.out
+    rows.loc[12, ["alarms", "bandwidth_use"]] = 900, np.nan
+    assert "Driven by: alarms." in sitcast("assess", save("bad.csv", rows[12:])).out
+    latest = "SELECT time, level, drivers, missing_readings, threat_by FROM latest_assessment"
+    assert query(home, latest) == [
+        ("2025-01-13 14:30:00+08:00", "moderate", "alarms", "bandwidth_use", "rule")
     ]
-    assert constant_columns(scored.assign(bandwidth=1000)) == ["bandwidth"]
+    refused = sitcast("assess", save("typo.csv", "time,alarms\n2062-01-14,40\n"))
+    assert (refused.code, "in the future" in refused.err) == (1, True)
+    sitcast("assess", save("scanner.csv", "time,open_ports\n2025-01-13T06:30Z,21\n"))
+    assert query(home, "SELECT alarms, open_ports FROM assessments ORDER BY time")[-1] == (900, 21)
+
+
+def test_limits_grade_a_first_reading_and_are_kept(sitcast, home, query, save):
+    assert "No level yet" in sitcast("assess", save("first.csv", "time,alarms\n1,40\n")).out
+    assert "Level: mild" in sitcast("assess", "--limits", save("limits.toml", "alarms = [200, 500]")).out
+    again = sitcast("assess", save("again.csv", "time,alarms\n1,700\n"))
+    assert "starts its numbers again" in again.out and "Level: high" in again.out
+    sitcast("assess", save("again.csv", "time,alarms\n1,700\n"))
+    assert query(home, "SELECT numbering, alarms FROM assessments ORDER BY ALL") == [(1, 40), (2, 700)]
+    assert query(home, "SELECT level FROM latest_assessment") == [("high",)]
+    assert query(home, "SELECT count(*) FROM deliveries") == [(3,)]
+
+
+def test_the_starter_is_scored_bit_by_bit_until_a_bpnn_takes_over(sitcast, home, query, save):
+    readings, starter = save("readings.csv", five_columns(50)), home.folder / "to-score.csv"
+    sitcast("assess", readings)
+
+    def score(rows):
+        frame = pd.read_csv(starter)
+        frame.loc[: rows - 1, "threat"] = ((frame.alarms - 20) / 40).clip(0, 1).round(2)
+        frame.loc[: rows - 1, "vulnerability"] = 0.5
+        frame.to_csv(starter, index=False)
+
+    assert pd.read_csv(starter).threat.isna().tolist() == [True] * 30
+    score(10)
+    begun = starter.read_bytes()
+    assert "so it was left" in sitcast("assess", readings).out and starter.read_bytes() == begun
+    assert "at least 20 scored rows" in sitcast("assess", "--scores", starter).out
+    assert pd.read_csv(starter).threat.notna().tolist() == [True] * 10 + [False] * 30
+    assert not pd.read_csv(starter).time.duplicated().any()
+    score(40)
+    said = sitcast("assess", "--scores", starter).out
+    assert "threat: the BPNN takes over" in said and "vulnerability: the rule still grades it" in said
+    assert query(home, "SELECT threat_by, vulnerability_by FROM latest_assessment") == [("bpnn", "rule")]
+
+
+@pytest.fixture
+def old_home(home):
+    """Format 1, with its readings made real and one of them dated 2062."""
+    with tarfile.open(Path(__file__).parents[1] / "data/home-format-1.tar.xz") as archive:
+        archive.extractall(home.folder, filter="tar")
+    with duckdb.connect(home.store.private) as connection:
+        connection.execute(
+            "UPDATE assessments SET simulated = false; UPDATE network_scores SET simulated = false"
+        )
+        connection.execute(
+            "UPDATE assessments SET time = '2062-08-08', file = 'typo.csv' WHERE time = '2025-08-08'"
+        )
+    return home
+
+
+def test_an_old_home_with_a_reading_from_the_future_is_mended(sitcast, old_home, query, save):
+    with old_home.store.reading() as database:
+        latest = database.row("FROM latest_assessment")
+    assert (latest["time"], latest["threat_by"], latest["next_level_tested"]) == (
+        "2025-08-07 00:00:00",
+        "bpnn",
+        100,
+    )
+    result = sitcast("assess", save("new.csv", "time,alarms\n2025-08-09,40\n"))
+    assert "Held back: 1 stored reading" in result.out
+    assert query(old_home, "SELECT count(*), count(topology), max(time)::VARCHAR FROM assessments") == [
+        (120, 119, "2025-08-09 00:00:00")
+    ]

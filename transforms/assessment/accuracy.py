@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from transforms.vocabulary import LEVELS
 
 CONFUSION_COLUMNS = ["target", "model", "actual", "predicted", "cases"]
+RECORD = ["next_level_tested", "next_level_accuracy", "same_as_last_accuracy", "majority_accuracy"]
 
 
 def confusion(target: str, actual: pd.Series, guesses: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -35,3 +36,11 @@ def simple_guesses(levels: pd.Series) -> dict[str, pd.Series]:
     """Two guesses at the level after each one, from the levels up to it."""
     so_far = np.transpose([(levels == level).cumsum() for level in LEVELS]).astype(float)
     return {"same as last time": levels, "majority level": likeliest(so_far, levels.index)}
+
+
+def running_record(levels: pd.Series, next_levels: pd.Series) -> pd.DataFrame:
+    """At each level, how the guesses made before it have done, beside the simple ones on the same cases."""
+    guesses = pd.concat([next_levels, *simple_guesses(levels).values()], axis=1, keys=RECORD[1:]).shift()
+    tested = next_levels.shift().notna()
+    right = guesses.eq(levels, axis=0).mul(tested, axis=0).cumsum()
+    return right.div(tested.cumsum(), axis=0).round(4).assign(**{RECORD[0]: tested.cumsum()})[RECORD]

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 GRADES = ("low", "medium", "high")
+# One scale for all groups: danger from 0 to 3, on which each grade is one wide.
+CAUTION, DANGER, WORST = 1, 2, 3
 
 
 class Group(NamedTuple):
@@ -17,6 +19,24 @@ class Group(NamedTuple):
     def grade_numbers(self, scores: ArrayLike) -> NDArray[np.int64]:
         """Each score's position in GRADES."""
         return np.digitize(np.asarray(scores, dtype=float), self.splits)
+
+    def danger_grades(self, scores: ArrayLike) -> NDArray[np.int64]:
+        """0 for the group's safest grade, then CAUTION and DANGER."""
+        numbers = self.grade_numbers(scores)
+        return DANGER - numbers if self.higher_is_safer else numbers
+
+    def danger_of(self, scores: ArrayLike) -> NDArray[np.float64]:
+        positions = np.interp(np.asarray(scores, dtype=float), (0, *self.splits, 1), range(WORST + 1))
+        return WORST - positions if self.higher_is_safer else positions
+
+    def score_of(self, danger: ArrayLike) -> NDArray[np.float64]:
+        """The inverse of `danger_of`."""
+        scores = (0, *self.splits, 1)
+        return np.interp(
+            np.asarray(danger, dtype=float),
+            range(WORST + 1),
+            scores[::-1] if self.higher_is_safer else scores,
+        )
 
 
 GROUPS = (
@@ -42,3 +62,13 @@ GROUPS = (
 )
 SCORES = [group.name for group in GROUPS]
 READINGS = [reading for group in GROUPS for reading in group.readings]
+
+RISES, FALLS = 1, -1
+# The ways in which each reading turns dangerous. Traffic may be flooded or cut off.
+DANGER_SIDES: dict[str, tuple[int, ...]] = (
+    dict.fromkeys(READINGS, (RISES,))
+    | dict.fromkeys(("mean_time_between_failures", "live_critical_devices", "topology"), (FALLS,))
+    | dict.fromkeys(GROUPS[3].readings, (FALLS,))
+    | {"total_traffic": (RISES, FALLS)}
+)
+SIGNED = ("traffic_change_rate",)  # judged by its size

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from transforms.assessment.groups import GRADES, GROUPS, SCORES
+from transforms.assessment.groups import DANGER, GRADES, GROUPS, SCORES, Group
 from transforms.vocabulary import LEVELS, LOWER_BOUNDS
 
 DECIMALS = 4
+ALARMED_LEVEL = LEVELS.index("moderate")
 # The paper's Table 4: each level's grades of stability, threat, vulnerability and disaster tolerance.
 TABLE_4 = {
     "safe": ("high", "low", "low", "high"),
@@ -20,8 +21,11 @@ TABLE_4 = {
 }
 
 
-def _nearest_level(grades: tuple[int, ...]) -> int:
+def _nearest_level(dangers: tuple[int, ...]) -> int:
     """By squared distance on the ordered grades. A tie goes to the more dangerous level."""
+    grades = [
+        DANGER - each if group.higher_is_safer else each for group, each in zip(GROUPS, dangers, strict=True)
+    ]
     distances = [
         sum(
             min((GRADES.index(listed) - grade) ** 2 for listed in cell.split("/"))
@@ -32,37 +36,44 @@ def _nearest_level(grades: tuple[int, ...]) -> int:
     return len(LEVELS) - 1 - int(np.argmin(distances[::-1]))
 
 
-def _danger(positions: NDArray) -> NDArray[np.float64]:
-    """Sums [row, group] positions on the scale of grades, from 0 to 3, each turned so that more is worse."""
-    return np.where([group.higher_is_safer for group in GROUPS], 3 - positions, positions).sum(axis=1)
+_COMBINATIONS = np.array(list(product(range(len(GRADES)), repeat=len(GROUPS))))  # of `Group.danger_grades`
+_LEVELS = np.array([_nearest_level(tuple(dangers)) for dangers in _COMBINATIONS])
+_MATRIX = _LEVELS.reshape([len(GRADES)] * len(GROUPS))
+# The least and the most summed danger that each level's combinations can hold.
+_SUMS = [_COMBINATIONS[level == _LEVELS].sum(axis=1) for level in range(len(LEVELS))]
+_LEAST, _MOST = np.transpose([(sums.min(), sums.max() + len(GROUPS)) for sums in _SUMS])
 
 
-_COMBINATIONS = np.array(list(product(range(len(GRADES)), repeat=len(GROUPS))))
-_LEVELS = np.array([_nearest_level(tuple(grades)) for grades in _COMBINATIONS])
-MATRIX = _LEVELS.reshape([len(GRADES)] * len(GROUPS))
-# The least and the most danger that each level's combinations can hold: half a grade either way, four times.
-_MIDDLES = [_danger(_COMBINATIONS[level == _LEVELS] + 0.5) for level in range(len(LEVELS))]
-_LEAST, _MOST = np.transpose([(middles.min() - 2, middles.max() + 2) for middles in _MIDDLES])
+def grade(scores: pd.DataFrame, alarmed: pd.Series | bool = False) -> pd.DataFrame:
+    """Each score and its grade, then `value` and `level`, which are unknown only if every score is.
 
-
-def grade(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each score and its grade, then `value` and `level`. What rests on an unknown score is unknown.
+    An unknown group counts as the worst of the known ones, and the level is then not `safe`. In an `alarmed`
+    row it is at least ALARMED_LEVEL: by Table 4 alone, one group at its worst leaves a network `mild`.
 
     The value is the level's lower bound, plus its band's width times how far the scores' summed danger has
     come through the range that the level can hold. So it never falls as a score worsens.
     """
-    scores = scores[SCORES].round(DECIMALS)
-    filled, graded = scores.fillna(0), pd.DataFrame(index=scores.index)
-    numbers = [group.grade_numbers(filled[group.name]) for group in GROUPS]
-    for name, own in zip(SCORES, numbers, strict=True):
-        graded[name] = scores[name]
-        graded[f"{name}_grade"] = _names(GRADES, own, scores[name].notna())
-    positions = [np.interp(filled[group.name], (0, *group.splits, 1), range(4)) for group in GROUPS]
-    level, known = MATRIX[tuple(numbers)], scores.notna().all(axis=1)
-    share = (_danger(np.transpose(positions)) - _LEAST[level]) / (_MOST - _LEAST)[level]
+    scores = scores.reindex(columns=SCORES).astype(float).round(DECIMALS)
+    known, graded = scores.notna().to_numpy(), pd.DataFrame(index=scores.index)
+    for group in GROUPS:
+        own = scores[group.name]
+        graded[group.name] = own
+        graded[f"{group.name}_grade"] = _names(GRADES, group.grade_numbers(own), own.notna())
+    grades, dangers = (
+        _unknown_as_worst(np.transpose([of(group, scores[group.name]) for group in GROUPS]), known)
+        for of in (Group.danger_grades, Group.danger_of)
+    )
+    least = np.select([np.broadcast_to(alarmed, len(scores)), ~known.all(axis=1)], [ALARMED_LEVEL, 1])
+    level = np.maximum(_MATRIX[tuple(grades.T)], least)
+    share = ((dangers.sum(axis=1) - _LEAST[level]) / (_MOST - _LEAST)[level]).clip(0, 1)
     bottom, top = np.array(LOWER_BOUNDS), np.r_[np.array(LOWER_BOUNDS[1:]) - 10.0**-DECIMALS, 1]
     value = (bottom[level] + share * (top - bottom)[level]).round(DECIMALS)
-    return graded.assign(value=np.where(known, value, np.nan), level=_names(LEVELS, level, known))
+    has_level = scores.notna().any(axis=1)
+    return graded.assign(value=np.where(has_level, value, np.nan), level=_names(LEVELS, level, has_level))
+
+
+def _unknown_as_worst(dangers: NDArray, known: NDArray[np.bool_]) -> NDArray:
+    return np.where(known, dangers, np.where(known, dangers, 0).max(axis=1, keepdims=True))
 
 
 def on_users_steps(predicted: NDArray[np.float64], given: pd.Series) -> NDArray[np.float64]:

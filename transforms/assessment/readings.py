@@ -1,23 +1,26 @@
 """Readings files and scored files."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta, timezone
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from transforms import InputError
-from transforms.assessment.groups import GROUPS, READINGS, SCORES
+from transforms.assessment.groups import READINGS, SCORES
 from transforms.assessment.inventory import DERIVED, TIME_COLUMN, Inventory, says_simulated
 from transforms.tables.dates import is_serial_date, read_times
 from transforms.tables.headers import Vocabulary
 from transforms.tables.numbers import read_numbers
 from transforms.tables.table import Table, read_table
 
-MIN_SCORED_ROWS = 20
 MAX_ROWS = 500_000
-KEY = ["time", "number"]
+CLOCKS_AHEAD = timedelta(days=1)  # a time without an offset may be on any zone's clock
+KEY = ["time", "numbering", "number"]
+ROW = [*KEY, "zoned_time", "file", "line", *READINGS]
+STARTER_HINTS = ("graded_as", "why")
 _OTHER_NAMES = {
     "mean_time_between_failures": "mtbf|平均无故障时间",
     "traffic_change_rate": "流量变化率",
@@ -40,61 +43,88 @@ _OTHER_NAMES = {
     "vulnerability": "vulnerabilityscore|脆弱性",
     "disaster_tolerance": "disastertolerancescore|容灾性",
 }
-_VOCABULARY = Vocabulary(TIME_COLUMN | _OTHER_NAMES | {"simulated": ""})
-_EXPECTED = f"Its columns should be time, {', '.join(READINGS)}."
+VOCABULARY = Vocabulary(TIME_COLUMN | _OTHER_NAMES | {"simulated": ""} | dict.fromkeys(STARTER_HINTS, ""))
+_EXPECTED = f"Its columns should be time and any of {', '.join(READINGS)}."
+_ZONED = r"(?i):\d\d(?:\.\d+)? ?(?:[ap]m ?)?(?:z|utc|gmt|[-+]\d)|^1\d{9}"  # an offset, or Unix time
+
+
+class NoScores(InputError):
+    """A scored file whose scores are all empty."""
 
 
 @dataclass(frozen=True)
-class Readings:
+class ReadingsFile:
     """Rows in the file's order. Each has a `time` or, in a file that only numbers its rows, a `number`."""
 
-    rows: pd.DataFrame  # time, number, written (the time as typed), file, line, the readings, any scores
-    simulated: bool
+    name: str
+    rows: pd.DataFrame  # ROW, `written` (the time as typed), and in a scored file the scores
+    columns: tuple[str, ...]  # the readings that it gives, with those of the inventory
     derived: tuple[str, ...]  # the readings that the inventory supplied
+    ignored: tuple[str, ...]  # headings that name nothing known
+    simulated: bool
 
 
-def read_readings(path: Path, inventory: Inventory | None = None, encoding: str | None = None) -> Readings:
-    table = read_table(path, _VOCABULARY, _EXPECTED, encoding)
-    readings = _read(table, READINGS, inventory)
-    distinct = readings.rows.drop_duplicates(KEY + READINGS)
+def read_readings(
+    path: Path, now: datetime, inventory: Inventory | None = None, encoding: str | None = None
+) -> ReadingsFile:
+    table = read_table(path, VOCABULARY, _EXPECTED, encoding)
+    file = _read(table, [], now, inventory)
+    distinct = with_a_reading(file.rows).drop_duplicates(KEY + READINGS)
     problem = "is also the time of an earlier row with other readings. Add the time of day, or keep one row."
     table.refuse(distinct.duplicated(KEY), table.require(["time"])["time"], problem)
-    return readings
+    return file
 
 
-def read_scored(path: Path, inventory: Inventory | None = None, encoding: str | None = None) -> Readings:
-    table = read_table(path, _VOCABULARY, _EXPECTED, encoding)
-    columns = table.require(
-        SCORES, "A scored file has the readings, and your score from 0 to 1 for each group."
-    )
-    scored = _read(table, READINGS + SCORES, inventory)
-    for group in GROUPS:
-        scores = scored.rows[group.name]
-        table.refuse((scores < 0) | (scores > 1), columns[group.name], "is not a score from 0 to 1.")
-        if (complete := len(scored.rows[[*group.readings, group.name]].dropna())) < MIN_SCORED_ROWS:
-            raise InputError(
-                f"{table.name} has too few rows to learn from: {complete} with a {group.name} score and its "
-                f"four readings. At least {MIN_SCORED_ROWS} are needed, and 70 or more are advised."
-            )
-    return scored
+def read_scored(
+    path: Path, now: datetime, inventory: Inventory | None = None, encoding: str | None = None
+) -> ReadingsFile:
+    """Rows without a score are left out, so that a starter file can be given when it is half done."""
+    table = read_table(path, VOCABULARY, _EXPECTED, encoding)
+    file = _read(table, SCORES, now, inventory)
+    for name, column in _found(table, SCORES).items():
+        table.refuse((file.rows[name] < 0) | (file.rows[name] > 1), column, "is not a score from 0 to 1.")
+    rows = with_a_reading(file.rows).dropna(subset=SCORES, how="all")
+    if rows.empty:
+        raise NoScores(
+            f"{table.name} has no score yet. Put yours, from 0 to 1, under any of {', '.join(SCORES)}."
+        )
+    return replace(file, rows=rows)
 
 
-def _read(table: Table, names: list[str], inventory: Inventory | None) -> Readings:
+def with_a_reading(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.dropna(subset=READINGS, how="all")
+
+
+def times_as_text(rows: pd.DataFrame) -> pd.Series:
+    """Each row's time on its file's own clock, or its number."""
+    numbers = rows["number"].astype("Int64").astype(str)
+    return rows["zoned_time"].astype(str).fillna(rows["time"].astype(str)).fillna(numbers)
+
+
+def _found(table: Table, names: list[str]) -> dict[str, int]:
+    return {name: column for name in names if (column := table.find(name)) is not None}
+
+
+def _read(table: Table, scores: list[str], now: datetime, inventory: Inventory | None) -> ReadingsFile:
     if len(table.cells) > MAX_ROWS:
         raise InputError(f"{table.name} has more than {MAX_ROWS:,} rows, which is the limit.")
-    absent = [name for name in DERIVED if table.find(name) is None]
-    advice = f"--inventory can supply {', '.join(absent)}." if absent and not inventory else ""
-    columns = table.require(["time", *(name for name in names if not (inventory and name in absent))], advice)
-    time = columns.pop("time")
+    time, columns = table.require(["time"], _EXPECTED)["time"], _found(table, READINGS + scores)
+    ignored = tuple(heading.text for heading in table.headings if heading.text and not heading.role)
     numbers = read_numbers(table, columns.values(), percent_as_share=True)
-    figures = numbers.set_axis(list(columns), axis=1).reindex(columns=names)
+    figures = numbers.set_axis(list(columns), axis=1).reindex(columns=READINGS + scores)
     rows = pd.concat([_times(table, time), figures], axis=1)
+    late = with_a_reading(rows)["time"] > now + CLOCKS_AHEAD
+    table.refuse(late, time, f"is in the future: today is {now:%Y-%m-%d}. Mend the date, or remove the row.")
     derived = tuple(name for name in DERIVED if inventory and rows[name].isna().any())
     if inventory and derived:
-        rows = rows.fillna(inventory.at(rows["time"], table.name))
-    return Readings(
-        rows, says_simulated(table) or bool(inventory and derived and inventory.simulated), derived
-    )
+        supplied = inventory.at(rows["time"], table.name)
+        rows = rows.fillna(supplied[~(rows["time"] > now + CLOCKS_AHEAD)])
+    if with_a_reading(rows).empty:
+        seen = f" Columns not recognised: {', '.join(ignored[:8])}." if ignored else ""
+        raise InputError(f"{table.name} has no reading.{seen} {_EXPECTED}")
+    simulated = says_simulated(table) or bool(inventory and derived and inventory.simulated)
+    given = tuple(name for name in READINGS if name in columns or name in derived)
+    return ReadingsFile(table.name, rows, given, derived, ignored, simulated)
 
 
 def _times(table: Table, column: int) -> pd.DataFrame:
@@ -102,12 +132,20 @@ def _times(table: Table, column: int) -> pd.DataFrame:
     times = pd.DataFrame(
         {
             "time": np.datetime64("NaT", "us"),
+            "numbering": np.nan,
             "number": np.nan,
+            "zoned_time": pd.Series(index=texts.index, dtype=str),
             "written": texts,
             "file": table.name,
             "line": texts.index,
         }
     )
     if all(re.fullmatch(r"\d{1,7}(\.0+)?", text) for text in texts) and not all(map(is_serial_date, texts)):
-        return times.assign(number=texts.astype(float))
-    return times.assign(time=read_times(table, column, utc=True))
+        return times.assign(numbering=1.0, number=texts.astype(float))
+    times["time"] = read_times(table, column, utc=True)
+    if (is_zoned := texts.str.contains(_ZONED)).any():
+        local = read_times(table, column)
+        offsets = local - times["time"]
+        written = {offset: time(tzinfo=timezone(offset)).isoformat()[8:] for offset in offsets.unique()}
+        times["zoned_time"] = (local.dt.strftime("%Y-%m-%d %H:%M:%S") + offsets.map(written)).where(is_zoned)
+    return times

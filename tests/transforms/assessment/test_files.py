@@ -1,13 +1,17 @@
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from transforms import InputError
-from transforms.assessment.inventory import DERIVED, read_inventory
-from transforms.assessment.readings import read_readings, read_scored
+from transforms.assessment import readings as files
+from transforms.assessment.groups import SCORES
+from transforms.assessment.inventory import read_inventory
+from transforms.assessment.limits import read_limits
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
+NOW = datetime(2026, 1, 5, 10)
 HOSTS = """Host,Importance,OS,Segment,CVSS,Count
 a,confidential,Windows 10,one,9.0; 5.0,
 A,Confidential,windows10,one,2.0,3
@@ -15,6 +19,14 @@ b,ordinary,Ubuntu 16.04,one,,
 c,important,Windows XP,one,10,
 c,important,Windows XP,two,,
 """
+
+
+def read_readings(path, inventory=None):
+    return files.read_readings(path, NOW, inventory)
+
+
+def read_scored(path):
+    return files.read_scored(path, NOW)
 
 
 @pytest.fixture
@@ -76,18 +88,45 @@ def test_a_dated_inventory_fills_only_empty_cells_from_its_time_on(save, scored)
     assert readings.derived == ("operating_system",)
 
 
-def test_missing_columns_are_named(save, scored):
-    with pytest.raises(InputError, match=r"no column alarms.*not recognised: alarmz"):
-        read_readings(save(scored.rename(columns={"alarms": "alarmz"})))
-    with pytest.raises(InputError, match="--inventory can supply"):
-        read_readings(save(scored.drop(columns=list(DERIVED))))
-    with pytest.raises(InputError, match="no column threat"):
-        read_scored(save(scored.drop(columns="threat")))
+def test_any_of_the_readings_will_do_and_other_columns_are_named(save, scored):
+    file = read_readings(save(scored[["time", "alarms", "open_ports"]].rename(columns={"alarms": "alarmz"})))
+    assert (file.columns, file.ignored) == (("open_ports",), ("alarmz",))
+    with pytest.raises(InputError, match=r"no reading.*not recognised: alarmz"):
+        read_readings(save(scored[["time", "alarms"]].rename(columns={"alarms": "alarmz"})))
+    with pytest.raises(InputError, match="no score yet"):
+        read_scored(save(scored.drop(columns=SCORES)))
 
 
-def test_bad_scores_and_too_few_rows_are_named(save, scored):
-    with pytest.raises(InputError, match=r"too few rows.* 19 .*At least 20"):
-        read_scored(save(scored[:19]))
+def test_a_reading_from_the_future_is_refused_but_an_empty_row_is_not(save):
+    with pytest.raises(InputError, match=r"line 3: '2062-01-05'.* in the future"):
+        read_readings(save("time,alarms\n2026-01-04,3\n2062-01-05,4\n"))
+    assert len(read_readings(save("time,alarms\n2026-01-05 23:00,3\n2026-02-01,\n")).rows) == 2
+
+
+def test_a_time_keeps_its_zone(save):
+    text = "time,alarms\n2026-01-01 14:30+08:00,1\n2026-01-02T01:00:00Z,1\n"
+    text += "2026-01-03 09:00-03:30,1\n2026-01-04,1\n"
+    assert files.times_as_text(read_readings(save(text)).rows).tolist() == [
+        "2026-01-01 14:30:00+08:00",
+        "2026-01-02 01:00:00+00:00",
+        "2026-01-03 09:00:00-03:30",
+        "2026-01-04 00:00:00",
+    ]
+
+
+def test_limits_are_a_pair_or_one_number_on_the_readings_dangerous_side(save):
+    limits = read_limits(save("Alerts = 500\nlive_critical_devices = 10\ntotal_traffic = [50, 5]", "a.toml"))
+    assert limits == {"alarms": (400, 500), "live_critical_devices": (12, 10), "total_traffic": (50, 5)}
+    for text, cause in (
+        ("alarmz = 1", "no reading"),
+        ("alarms = [1, 1]", "differ"),
+        ("alarms = nan", "number"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            read_limits(save(text, "a.toml"))
+
+
+def test_a_bad_score_is_named(save, scored):
     scored.loc[3, "threat"] = 78
     with pytest.raises(InputError, match="line 5: '78' under 'threat' is not a score from 0 to 1"):
         read_scored(save(scored))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transforms.assessment.accuracy import accuracy_of, confusion, simple_guesses
+from transforms.assessment.accuracy import accuracy_of, confusion, running_record, simple_guesses
 from transforms.assessment.groups import SCORES
 from transforms.assessment.matrix import grade, on_users_steps
 from transforms.index.situation import level_of
@@ -43,7 +43,9 @@ def test_all_81_combinations_have_a_level_and_a_worse_grade_is_never_safer():
         assert (direction * np.diff(levels, axis=axis) >= 0).all()
 
 
-SCORES_AND_EDGES = st.floats(0, 1) | st.sampled_from([0, 0.2999, 0.3, 0.3999, 0.4, 0.6, 0.6999, 0.7, 0.8, 1])
+SCORES_AND_EDGES = st.floats(0, 1) | st.sampled_from(
+    [np.nan, 0, 0.2999, 0.3, 0.3999, 0.4, 0.6, 0.6999, 0.7, 0.8, 1]
+)
 
 
 @given(st.lists(SCORES_AND_EDGES, min_size=4, max_size=4), st.integers(0, 3))
@@ -61,9 +63,15 @@ def test_the_extremes_span_the_scale_and_splits_belong_to_the_grade_above():
     assert grades.to_numpy().tolist() == [["medium"] * 4, ["high"] * 4]
 
 
-def test_an_unknown_score_leaves_the_level_unknown():
-    row = graded([[np.nan, 0.9, 0.9, 0.1]]).iloc[0]
-    assert row[["stability_grade", "value", "level"]].isna().all() and row.threat_grade == "high"
+def test_an_unknown_group_is_not_taken_for_safe():
+    rows = graded([[np.nan, 0.9, 0.9, 0.1], [np.nan, 0, 0, 1], [np.nan] * 4])
+    assert rows.level.fillna("").tolist() == ["high", "mild", ""]
+    assert rows.stability_grade.isna().all()
+
+
+def test_an_alarm_outranks_three_good_groups():
+    scores = pd.DataFrame([[1, 0.9, 0, 1]] * 2, columns=SCORES)
+    assert grade(scores, pd.Series([False, True])).level.tolist() == ["mild", "moderate"]
 
 
 def test_scores_follow_a_user_who_scores_in_tenths():
@@ -78,3 +86,10 @@ def test_baselines_use_the_past_and_share_their_cases():
     accuracy = accuracy_of(confusion("next", levels.shift(-1), guesses))
     assert accuracy.accuracy.tolist() == pytest.approx([2 / 3, 1 / 3, 1])
     assert set(accuracy.cases) == {3}
+
+
+def test_the_running_record_counts_only_guesses_whose_outcome_has_come():
+    levels, guesses = pd.Series(["safe", "safe", "high", "high"]), pd.Series([None, "high", "safe", "safe"])
+    assert running_record(levels, guesses).fillna(-1).to_numpy().tolist() == [
+        [0, -1, -1, -1], [0, -1, -1, -1], [1, 1, 0, 0], [2, 0.5, 0.5, 0],
+    ]  # fmt: skip

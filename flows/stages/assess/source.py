@@ -1,0 +1,82 @@
+"""Readings as a source of `sitcast.toml`: its changed files are assessed, and a worse level is announced."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from transforms.config.sources import ReadingsSource
+
+from flows import FlowError
+from flows.runtime.run import Run
+from flows.runtime.tasks import stage
+from flows.stages.alert import Alert, raise_alert
+from flows.stages.assess.derive import ALERT_KIND, Assessed, assess_history
+from flows.stages.assess.intake import Files, history_in_force, read_delivery, take_in
+from flows.stages.assess.starter import offer_starter
+from flows.views.assess import alert_message
+from transforms import InputError
+from transforms.assessment.history import worst_rise
+from transforms.assessment.readings import NoScores
+from warehouse.database import Database
+from warehouse.queries.assessment import newest_assessed, source_keys, withdraw_address
+
+SETTINGS = ("scores", "limits")  # the addresses of what holds only while the entry names it
+
+
+@stage
+def assess_source(run: Run, entry: ReadingsSource) -> None:
+    """A file that cannot be used fails the source, but only after the others have been assessed."""
+    wanted = _files_by_address(run.home.folder, entry)
+    with run.home.store.reading() as database:
+        held = source_keys(database, entry.name)
+    changed = {address: files for address, files in wanted.items() if files.keys() != held.get(address)}
+    dropped = [address for address in SETTINGS if address in held and address not in wanted]
+    if not (changed or dropped):
+        return
+    refusals: list[Exception] = []
+    with run.home.store.writing() as database:
+        before = newest_assessed(database)
+        for address in dropped:
+            withdraw_address(database, entry.name, address, run.started_at)
+        for address, files in changed.items():
+            try:
+                take_in(run, database, read_delivery(files, run.started_at), (entry.name, address))
+            except NoScores:  # a starter file that has not been begun
+                continue
+            except (InputError, FlowError) as refusal:
+                refusals.append(refusal)
+        assessed = assess_history(run, history_in_force(database))
+        assessed.store(database)
+        run.record(assessed.newest)
+        _announce_rise(run, database, assessed, before)
+    offer_starter(run, assessed)
+    if refusals:
+        raise refusals[0]
+
+
+def _files_by_address(folder: Path, entry: ReadingsSource) -> dict[str, Files]:
+    def path_of(key: str) -> Path | None:
+        if not (given := getattr(entry, key)):
+            return None
+        if not (path := folder / Path(given).expanduser()).is_file():
+            raise InputError(f"`{key}` names {path}, which is no file.")
+        return path
+
+    if not (paths := entry.files(folder)):
+        raise InputError(f"No file matches {entry.readings}.")
+    shared = Files(inventory=path_of("inventory"), os_scores=path_of("os_scores"), encoding=entry.encoding)
+    wanted = {str(path): replace(shared, readings=path) for path in paths}
+    if scores := path_of("scores"):
+        wanted["scores"] = replace(shared, scores=scores)
+    if limits := path_of("limits"):
+        wanted["limits"] = Files(limits=limits)
+    return wanted
+
+
+def _announce_rise(run: Run, database: Database, assessed: Assessed, before: pd.DataFrame) -> None:
+    if rise := worst_rise(assessed.rows, before):
+        row, previous = rise
+        found = assessed.summary(row)
+        message = alert_message(found, previous, run.settings.lang)
+        subject = f"{found.time}:{found.level}:{assessed.rows['numbering'].fillna(1)[row]:.0f}"
+        raise_alert(database, run, Alert(ALERT_KIND, subject, message, simulated=found.simulated))
