@@ -110,7 +110,7 @@ class Briefing:
         words, target = self.words, self.targets[row["target"]]
         came = words.phrase(
             "%(outcome)s, where about %(expected)s was expected (normally %(band)s).",
-            outcome=target.figure(row["outcome"]),
+            outcome=target.exactly(row["outcome"]),
             expected=target.figure(row["expected"]),
             band=target.band(row, 95),
         )

@@ -13,7 +13,7 @@ from warehouse.language import Words
 from warehouse.queries import page as queries
 from warehouse.queries.page import EPOCH, Row
 from warehouse.report.charts import Point
-from warehouse.report.wording import label_of, rounded
+from warehouse.report.wording import ROUNDED_FROM, label_of, rounded
 
 FAIR_RECORD = 26  # weeks
 
@@ -75,11 +75,12 @@ class Target:
             default=None,
         )
 
-    def points(self, since: date = date.min, *, chained: bool = False) -> list[Point]:
+    def points(self, since: date = date.min, until: date = date.max, *, chained: bool = False) -> list[Point]:
         """The counts, or else the levels chained from percentages. An index's line lifts at each break."""
         points: list[Point] = []
         breaks = set(self.breaks)
-        for number in range(max(0, (since - self.first_week) // WEEK), len(self.levels)):
+        first, last = ((day - self.first_week) // WEEK for day in (since, until))
+        for number in range(max(0, first), min(last + 1, len(self.levels))):
             week = self.first_week + number * WEEK
             if week in breaks:
                 points.append((week, None))
@@ -89,23 +90,24 @@ class Target:
     def change_of_total(self, weeks: int) -> float | None:
         """The total forecast, against that of as many weeks before it."""
         before = [level for level in self.known[-weeks:] if level is not None]
-        if len(before) < weeks or not sum(before):
+        if len(before) < weeks or not sum(before) or (self.is_chained and self.chain_base == "arbitrary"):
             return None
         return self.totals[weeks]["median"] / sum(before) - 1
 
-    def figure(self, value: float | None) -> str:
+    def figure(self, value: float | None, rounded_from: int = ROUNDED_FROM) -> str:
         if value is None:
             return "–"
-        return (
-            f"{value:.3f}" if self.is_index else rounded(self.words, round(value) if self.is_whole else value)
-        )
+        if self.is_index:
+            return f"{value:.3f}"
+        return rounded(self.words, round(value) if self.is_whole else value, rounded_from)
 
     def exactly(self, value: float) -> str:
-        return self.figure(value) if self.is_chained else f"{value:,.12g}"
+        return self.figure(value) if self.is_chained or self.is_index else f"{value:,.12g}"
 
     def band(self, row: Row, width: int = 80) -> str:
         ends = row[f"low_{width}"], row[f"high_{width}"]
-        return "–".join(f"{end:.2f}" if self.is_index else self.figure(end) for end in ends)
+        rounded_from = 1000 if ends[1] >= ROUNDED_FROM else ROUNDED_FROM  # both ends alike
+        return "–".join(f"{end:.2f}" if self.is_index else self.figure(end, rounded_from) for end in ends)
 
 
 def load_targets(database: Database, words: Words, today: date) -> dict[str, Target]:
