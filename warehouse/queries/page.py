@@ -127,7 +127,4 @@ def main_index_outcomes(database: Database, weeks: int) -> list[Row]:
 
 
 def assessment(database: Database) -> Row:
-    coming = ["drivers", "unknown_groups", "beyond_range", "missing_readings", "next_level_tested"]
-    coming += [f"{group}_by" for group in ("stability", "threat", "vulnerability", "disaster_tolerance")]
-    row = database.row("FROM latest_assessment")
-    return row and dict.fromkeys(coming) | row
+    return database.row("FROM latest_assessment")

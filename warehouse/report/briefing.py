@@ -10,10 +10,9 @@ from warehouse.database import Database
 from warehouse.language import Words
 from warehouse.queries import page as queries
 from warehouse.queries.evidence import last_report
-from warehouse.queries.page import Row
 from warehouse.report.gaps import Gap, lost_reports
 from warehouse.report.targets import Target, load_targets
-from warehouse.report.wording import describe_break, describe_rank, describe_value, label_of, moment
+from warehouse.report.wording import describe_break, label_of, moment
 
 NEWS_WEEKS = 4  # a series that ended before these is history, however unusual its last week was
 EARLIER_WEEKS = 13
@@ -49,7 +48,10 @@ class Briefing:
         )
         going_on = {(row["target"], row["since"]) for row in self.unusual}
         events = {(row["target"], row["since"]): row for row in rows if row["is_unusual"]}
-        self.earlier = [row for event, row in events.items() if event not in going_on]
+        ended = (row for event, row in events.items() if event not in going_on)
+        self.earlier = sorted(ended, key=lambda row: row["week_start"], reverse=True)
+        # Two weeks can come at once, and the first of them is news too.
+        self.recent = [row for row in self.earlier[:2] if newest - row["week_start"] < NEWS_WEEKS * WEEK]
 
     @property
     def title(self) -> str:
@@ -85,7 +87,7 @@ class Briefing:
                 "%(num)s figure was unusual", "%(num)s figures were unusual", len(self.unusual)
             )
         if self.judged:
-            return self.words.phrase("Nothing was unusual")
+            return self.words.phrase("Nothing unusual in the latest week")
         return self.words.phrase("Not yet known whether the week was unusual")
 
     @property
@@ -106,45 +108,6 @@ class Briefing:
             ]
         )
 
-    def surprise(self, row: Row) -> str:
-        words, target = self.words, self.targets[row["target"]]
-        came = words.phrase(
-            "%(outcome)s, where about %(expected)s was expected (normally %(band)s).",
-            outcome=target.exactly(row["outcome"]),
-            expected=target.figure(row["expected"]),
-            band=target.band(row, 95),
-        )
-        weeks = max((row["week_start"] - row["since"]) // WEEK + 1, row["weeks_of_evidence"])
-        if weeks == 1:
-            lasting = ""
-        elif row["direction"] == "up":
-            lasting = words.phrase("It has run high for %(weeks)s weeks.", weeks=weeks)
-        else:
-            lasting = words.phrase("It has run low for %(weeks)s weeks.", weeks=weeks)
-        chained = (
-            words.phrase("Worked out from percentages.") if row["week_start"] in target.chained_weeks else ""
-        )
-        return words.sentences([came, lasting, chained])
-
-    def standing(self, index: Target) -> str:
-        week = index.weeks[-1]
-        return self.words.sentences([describe_rank(week, self.words), describe_value(week, self.words)])
-
-    def expectation(self, target: Target) -> str:
-        if not (week := target.coming):
-            return ""
-        words = self.words
-        said = words.phrase(
-            "For %(week)s we expect %(median)s (likely %(band)s).",
-            week=self.week(week["week_start"]),
-            median=target.figure(week["median"]),
-            band=target.band(week),
-        )
-        if (chance := target.chances_of_worse.get(week["target_end_date"])) is None:
-            return said
-        worse = words.phrase("The chance of a higher danger level is %(chance)s.", chance=f"{chance:.0%}")
-        return words.sentences([said, worse])
-
     def makeup(self, index: Target) -> str:
         """Which of an index's series it rests on in its last week."""
         words, week = self.words, index.weeks[-1]
@@ -164,19 +127,6 @@ class Briefing:
                 ),
                 describe_break(week, words),
             ]
-        )
-
-    def totals(self, target: Target) -> str:
-        return self.words.sentences(
-            self.words.phrase(
-                "The %(weeks)s weeks to %(day)s: %(median)s in all (%(band)s).",
-                weeks=weeks,
-                day=self.words.day(total["target_end_date"]),
-                median=target.figure(total["median"]),
-                band=target.band(total),
-            )
-            for weeks, total in sorted(target.totals.items())
-            if total["target_end_date"] >= self.today
         )
 
     @property

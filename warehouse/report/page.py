@@ -20,7 +20,7 @@ from warehouse.language import Words
 from warehouse.queries import evidence
 from warehouse.queries import page as queries
 from warehouse.queries.page import Row
-from warehouse.report import gaps
+from warehouse.report import gaps, sentences
 from warehouse.report.briefing import MOST_NAMED, Briefing
 from warehouse.report.charts import Chart, Sparkline, thinned
 from warehouse.report.wording import (
@@ -110,7 +110,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         Chart=Chart, Sparkline=Sparkline, thinned=thinned, zip=zip, WEEK=WEEK, MOST_NAMED=MOST_NAMED,
-        issue_of=issue_of, sunday_of=sunday_of, label_of=label_of, RATINGS=RATINGS,
+        issue_of=issue_of, sunday_of=sunday_of, label_of=label_of, RATINGS=RATINGS, say=sentences,
     )  # fmt: skip
     environment.filters.update(
         figure=lambda value, form=".3f": "–" if value is None else format(value, form),
