@@ -4,9 +4,9 @@ import argparse
 
 from scrapers import UnreadableReport
 from scrapers.cncert.reader import read_report
-from scrapers.cncert.reader.labels import HEADLINE
 from tests.scrapers.typesetting import typeset
 from tests.scrapers.wording import counts_found, draft, mistakes
+from transforms.vocabulary import CNCERT_WEIGHTS
 
 
 def main() -> None:
@@ -22,12 +22,12 @@ def main() -> None:
         except UnreadableReport as refusal:
             print(f"seed {seed}: refused, {refusal.code}")
             continue
-        missed, misread = set(HEADLINE) - counts_found(reading), mistakes(reading, truth)
-        found += len(HEADLINE) - len(missed)
+        missed, misread = set(CNCERT_WEIGHTS) - counts_found(reading), mistakes(reading, truth)
+        found += len(CNCERT_WEIGHTS) - len(missed)
         wrong += len(misread)
         if missed or misread:
             print(f"seed {seed}: missed {sorted(missed)}, misread {misread}", flush=True)
-    total = options.files * len(HEADLINE)
+    total = options.files * len(CNCERT_WEIGHTS)
     print(f"{found} of {total} counts read ({found / total:.2%}), {wrong} figures misread")
 
 

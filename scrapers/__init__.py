@@ -1,4 +1,4 @@
-"""From the site to archived bytes to printed facts with their evidence; also the sample site."""
+"""From feeds and CNCERT's site to archived bytes, and from a report to the facts that it prints."""
 
 import hashlib
 from pathlib import Path
@@ -24,8 +24,8 @@ class UnreadableReport(CodedError):
 
 
 def _digest_of_reader() -> str:
-    here = Path(__file__).parent / "cncert"
-    sources = [here / "facts.py", *sorted((here / "reader").glob("*.py"))]
+    patterns = ("documents/*.py", "cncert/facts.py", "cncert/reader/*.py")
+    sources = [source for pattern in patterns for source in sorted(Path(__file__).parent.glob(pattern))]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]
 
 

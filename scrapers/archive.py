@@ -17,6 +17,7 @@ from typing import Any, BinaryIO, Literal
 
 from scrapers import CodedError, ScrapeError
 from scrapers.blobs import Blobs, write
+from scrapers.documents import is_pdf
 from scrapers.limits import MAX_REPORT_BYTES, too_large
 
 STALE_SCRATCH_SECONDS = 24 * 3600
@@ -102,7 +103,7 @@ class Archive:
         with suppress(OSError):
             with blob.open("rb") as file:
                 # Other reports open as text: a saved page's scripts must not run among local files.
-                link = self.folder / "reports" / f"{sha256}.{'pdf' if b'%PDF-' in file.read(1024) else 'txt'}"
+                link = self.folder / "reports" / f"{sha256}.{'pdf' if is_pdf(file.read(1024)) else 'txt'}"
             if not (link.exists() and link.stat().st_mtime == blob.stat().st_mtime):
                 link.parent.mkdir(exist_ok=True)
                 link.unlink(missing_ok=True)

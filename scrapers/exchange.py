@@ -106,7 +106,7 @@ class Connection(requests.Session):
             timeout=(timeouts.connect, timeouts.read),
             stream=True,
         ) as answer:
-            is_wanted = answer.status_code == 200
+            is_wanted = answer.status_code == 200 or (request.body is not None and answer.status_code < 300)
             chunks = _chunks(answer, request, deadline) if is_wanted else iter(())
             if request.into and is_wanted:
                 first = next(chunks, b"")  # an abandoned request ends here, before it opens the file

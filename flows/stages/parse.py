@@ -1,28 +1,28 @@
 """One report, read and judged as a backfill would, without storing anything."""
 
 import hashlib
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from flows import FlowError
+from flows.runtime import clock
 from flows.stages.read import facts_frame, reports_frame
 from scrapers.archive import ArchivedReport, read_saved
 from scrapers.cncert.reader import read_report
-from transforms.counts.judging import judge_reports
+from transforms.counts.reports import judge_reports
 from transforms.counts.rules import compare_directly
 from transforms.vocabulary import CNCERT_WEIGHTS
 
 
 def parse_file(file: Path) -> dict[str, Any]:
     data = read_saved(file)
-    reading, sha256, now = read_report(data), hashlib.sha256(data).hexdigest(), datetime.now(UTC)
+    reading, sha256, now = read_report(data), hashlib.sha256(data).hexdigest(), clock.now()
     report = ArchivedReport(
         address=file.name, sha256=sha256, fetched_at=now, year=None, issue=None, listed_on=None
     )
-    readings = {sha256: reading}
-    reports = reports_frame([report], readings, lambda _: now.replace(tzinfo=None))
-    judged = judge_reports(reports, facts_frame(readings), compare_directly)
+    outcomes = {sha256: reading}
+    reports = reports_frame([report], outcomes, lambda _: now)
+    judged = judge_reports(reports, facts_frame(outcomes), compare_directly)
     if judged.counts.empty:
         raise FlowError(f"{file.name} cannot be used: {judged.checks.observed.iloc[0]}.")
     rows = (
@@ -43,5 +43,6 @@ def parse_file(file: Path) -> dict[str, Any]:
         "reasons": {name: row["reason"] for name, row in rows.items() if row["reason"]},
         "checks": checks.where(checks.notna(), None).to_dict("records"),
         "evidence": [vars(fact) for fact in reading.facts],
+        "unread": [vars(label) for label in reading.unread],
         "simulated": reading.simulated,
     }

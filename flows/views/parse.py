@@ -16,10 +16,18 @@ def print_parsed(parsed: dict[str, Any]) -> None:
         value = f"unknown ({parsed['reasons'][name]})" if count is None else figure(count, ",")
         say(f"\n{name}: {value}" + ("" if change is None else f", {change:+g}%"), "bold")
         evidence = (fact for fact in parsed["evidence"] if fact["indicator"] == name)
-        for line in dict.fromkeys("  page {page}, {witness}: {text}".format_map(fact) for fact in evidence):
+        for line in dict.fromkeys(map(_evidence_line, evidence)):
             say(line)
+        for label in parsed["unread"]:
+            if label["indicator"] == name:
+                say("  page {page}, seen but not read: {text}".format_map(label))
     for check in parsed["checks"]:
         say(
             f"\n{check['indicator'] or 'report'}: "
             + "{check_name} ({severity}): {observed}".format_map(check)
         )
+
+
+def _evidence_line(fact: dict[str, Any]) -> str:
+    second = f", as {fact['library']} reads it" if fact["library"] else ""
+    return f"  page {fact['page']}, {fact['witness']}{second}: {fact['text']}"

@@ -11,12 +11,13 @@ from typing import Literal, TypeVar
 
 from scrapers import PARSER_VERSION, ScrapeError
 from scrapers.client import ClientSettings
-from scrapers.cncert.pages import check_pdf, is_pdf, list_address, parse_list, report_address
+from scrapers.cncert.pages import check_pdf, list_address, parse_list, report_address
 from scrapers.cncert.reader import read_report
-from scrapers.cncert.reader.labels import HEADLINE
 from scrapers.cncert.site import SiteClient
+from scrapers.documents import is_pdf
 from scrapers.exchange import Response
 from scrapers.limits import MAX_REPORT_BYTES
+from transforms.vocabulary import CNCERT_WEIGHTS
 
 STAGES = ("list", "detail page", "newest PDF", "reading")
 MAX_BUNDLED_BYTES = 3 << 20
@@ -51,7 +52,10 @@ def examine(site: str, settings: ClientSettings | None = None) -> list[Stage]:
 def save_bundle(stages: list[Stage], path: Path) -> Path:
     """A zip of the outcomes, versions and the site's public pages: no header, setting or local path."""
     summary = {
-        "versions": {name: version(name) for name in ("sitcast", "pypdfium2", "beautifulsoup4", "requests")}
+        "versions": {
+            name: version(name)
+            for name in ("sitcast", "pypdfium2", "pdfplumber", "beautifulsoup4", "requests")
+        }
         | {"parser": PARSER_VERSION, "python": platform.python_version(), "system": platform.system()},
         "stages": [
             {"name": stage.name, "outcome": stage.outcome, "message": stage.message, "bytes": len(stage.body)}
@@ -109,10 +113,14 @@ def _describe_reading(data: bytes, listed: tuple[int, int]) -> str:
     if (reading.year, reading.issue) != listed:
         raise ScrapeError(f"The report calls itself {reading.year} no. {reading.issue}, unlike the list")
     printed = {(fact.indicator, fact.kind) for fact in reading.facts}
-    counts = [name for name in HEADLINE if (name, "count") in printed]
-    changes = [name for name in HEADLINE if (name, "change") in printed and name not in counts]
+    counts = [name for name in CNCERT_WEIGHTS if (name, "count") in printed]
+    changes = [name for name in CNCERT_WEIGHTS if (name, "change") in printed and name not in counts]
+    unread = {label.indicator: label for label in reading.unread}
+    absent = [name for name in CNCERT_WEIGHTS if name not in [*counts, *changes, *unread]]
+    groups = {"Counts": counts, "Percentages only": changes, "Not printed": absent}
+    summary = ". ".join(f"{title}: {', '.join(names)}" for title, names in groups.items() if names)
+    for name, label in unread.items():
+        summary += f"\nSeen but not read: {name}, on page {label.page}: {label.text}"
     if not counts and not changes:
-        raise ScrapeError("The report has none of the five indicators under a label that the reader knows")
-    absent = [name for name in HEADLINE if name not in counts + changes]
-    groups = {"Counts": counts, "Percentages only": changes, "Not found": absent}
-    return ". ".join(f"{title}: {', '.join(names)}" for title, names in groups.items() if names)
+        raise ScrapeError(f"None of the five indicators could be read. {summary}".replace(". \n", ".\n"))
+    return summary

@@ -15,6 +15,7 @@ from scrapers.cncert.facts import SIMULATED_MARK
 from scrapers.cncert.reader import read_report
 from scrapers.cncert.reader.labels import ISSUE, OTHER_REPORTS
 from scrapers.cncert.reader.title import issue_in
+from scrapers.documents import is_pdf, text_of
 from scrapers.exchange import FetchError, Response
 
 LIST_PATH = "/publish/main/44/index.html"
@@ -54,7 +55,7 @@ def path_of(address: str) -> str:
 
 def parse_list(page: Response) -> ListPage:
     """Raises FetchError unless the page lists reports of some kind."""
-    soup = BeautifulSoup(page.body, "html.parser")
+    soup = BeautifulSoup(text_of(page.body), "html.parser")
     links = [(link, _squeezed(link.get_text()), _target(link, page.address)) for link in _links(soup)]
     rows = [row for link, text, address in links if address and (row := _row(link, text, address))]
     if not rows and not any(
@@ -73,7 +74,7 @@ def report_address(page: Response) -> str | None:
     if is_pdf(page.body):
         check_pdf(page)
         return None
-    soup = BeautifulSoup(page.body, "html.parser")
+    soup = BeautifulSoup(text_of(page.body), "html.parser")
     candidates = [
         (_likeness(link, address), address)
         for link in _links(soup)
@@ -88,10 +89,6 @@ def report_address(page: Response) -> str | None:
     if likeness == 0 and address:
         return address
     raise FetchError("no_report", f"{page.address} has neither a link to a PDF nor the report's text")
-
-
-def is_pdf(data: bytes) -> bool:
-    return b"%PDF-" in data[:1024]
 
 
 def check_pdf(response: Response) -> None:

@@ -10,6 +10,7 @@ from protego import Protego
 
 from scrapers import ScrapeError
 from scrapers.client import BUSY_STATUSES, Client, ClientSettings, Validators
+from scrapers.documents import text_of
 from scrapers.exchange import PRODUCT, FetchError, Request, Response, is_loopback
 from scrapers.limits import MAX_PAGE_BYTES
 
@@ -77,7 +78,7 @@ class SiteClient(Client):
             response = self.follow(Request(address, address))
             if response.status >= 500 or response.status == 429:
                 raise self.status_error(response, response.address)
-            return response.body.decode("utf-8-sig", "replace")
+            return text_of(response.body)
 
         try:
             self._robots = Protego.parse(self.retrying(attempt))

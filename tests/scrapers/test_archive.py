@@ -69,3 +69,12 @@ def test_a_full_disk_leaves_no_half_file(archive, monkeypatch):
     assert [path for path in archive.folder.rglob("*") if path.is_file()] == files
     store(archive, 2, b"two")
     assert len(archive.reports()) == 2
+
+
+def test_a_report_is_viewable_under_its_suffix_even_after_it_was_mended(archive):
+    sha256 = store(archive, 1, b"%PDF-1.4").sha256
+    archive.viewable(sha256).write_bytes(b"%PDF-rot")
+    store(archive, 1, b"%PDF-1.4")
+    assert (archive.viewable(sha256).suffix, archive.viewable(sha256).read_bytes()) == (".pdf", b"%PDF-1.4")
+    assert archive.viewable(store(archive, 2, b"<script>").sha256).suffix == ".txt"
+    assert archive.viewable("0" * 64) == archive.path_of("0" * 64)

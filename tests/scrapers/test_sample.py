@@ -16,12 +16,11 @@ from scrapers.cncert.collect import collect
 from scrapers.cncert.doctor import examine, save_bundle
 from scrapers.cncert.pages import LIST_PATH
 from scrapers.cncert.reader import read_report
-from scrapers.cncert.reader.labels import HEADLINE
 from scrapers.sample import SampleSite
 from scrapers.sample.figures import counts_of
 from scrapers.sample.report import MISPRINTS
 from tests.scrapers.scripted import NOW, QUICK, publish
-from transforms.vocabulary import issues_in, week_start_of
+from transforms.vocabulary import CNCERT_WEIGHTS, issues_in, week_start_of
 
 ISSUES = [
     (year, n, week_start_of(year, n)) for year in range(2013, 2028) for n in range(1, issues_in(year) + 1)
@@ -54,9 +53,10 @@ def test_each_era_reads_back_as_its_true_figures(site, year, counted, changed):
         assert reading.simulated and reading.rating
         assert printed(reading, "count") <= set(now.items())
         assert (
-            sum(fact.indicator in HEADLINE and fact.kind == "count" for fact in reading.facts) == 2 * counted
+            sum(fact.indicator in CNCERT_WEIGHTS and fact.kind == "count" for fact in reading.facts)
+            == 2 * counted
         )
-        assert sum(name in HEADLINE for name, _ in printed(reading, "change")) == changed
+        assert sum(name in CNCERT_WEIGHTS for name, _ in printed(reading, "change")) == changed
         for name, change in printed(reading, "change"):
             assert change == pytest.approx(100 * (now[name] / max(before[name], 1) - 1), abs=0.051)
 
@@ -69,7 +69,7 @@ def test_the_misprints_contradict_their_prose(site):
 def test_figures_are_at_the_published_scale():
     with (Path(__file__).parents[1] / "data" / "cncert_published_figures.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    for name in HEADLINE:
+    for name in CNCERT_WEIGHTS:
         ratios = [
             counts_of(date.fromisoformat(row["week_start"]))[name] / int(row[name])
             for row in rows
@@ -129,7 +129,7 @@ def test_a_port_in_use_is_named(site):
 def test_the_doctor_passes_the_sample_site(site):
     stages = examine(site.url, QUICK)
     assert [stage.outcome for stage in stages] == ["ok"] * 4
-    assert stages[-1].message == f"Counts: {', '.join(HEADLINE)}"
+    assert stages[-1].message == f"Counts: {', '.join(CNCERT_WEIGHTS)}"
 
 
 @pytest.mark.parametrize(

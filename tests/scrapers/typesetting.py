@@ -31,7 +31,7 @@ atexit.register(_fonts.cleanup)
 @cache
 def font_file(narrow_width, ascent):
     """A font of plain boxes. Only its character map and metrics matter, so no system font is needed."""
-    sources = Path(wording.__file__).read_text("utf-8") + Path(__file__).read_text("utf-8")
+    sources = Path(wording.__file__).read_text("utf-8") + Path(__file__).read_text("utf-8") + "见"
     names = {ord(character): f"u{ord(character):04X}" for character in sorted(set(sources) - {"\n"})}
     pen = TTGlyphPen(None)
     pen.moveTo((50, 0))

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from scrapers.cncert.reader.labels import HEADLINE
+from transforms.vocabulary import CNCERT_WEIGHTS
 
 MARK = "^"  # where a footnote's raised digit goes
 FILLER = "各单位应当及时修补已公开的缺陷，核对自己对外提供的服务，并且留意来历不明的邮件。"
@@ -73,10 +73,10 @@ def draft(seed):
     draw = random.Random(seed)
     year, issue = draw.randint(2013, 2026), draw.randint(1, 52)
     start = date(year, 1, 1) + timedelta(days=7 * (issue - 1) - date(year, 1, 1).weekday())
-    counts = {name: int(10 ** draw.uniform(0.5, 4.7)) for name in HEADLINE}
+    counts = {name: int(10 ** draw.uniform(0.5, 4.7)) for name in CNCERT_WEIGHTS}
     counts["infected_hosts"] = draw.randint(11, 2500) * 1000
     counts |= {part: draw.randint(0, counts[total]) for total, part in PARTS.items()}
-    changes = {name: draw.choice([1, -1]) * draw.randint(1, 999) / 10 for name in HEADLINE}
+    changes = {name: draw.choice([1, -1]) * draw.randint(1, 999) / 10 for name in CNCERT_WEIGHTS}
     printed = {name: _number(draw, name, count) for name, count in counts.items()}
     witnesses = draw.choice(["prose", "prose", "panel", "prose and panel"])
     rating = draw.choice("优良中差危")
@@ -105,7 +105,7 @@ def mistakes(reading, truth):
 
 
 def counts_found(reading):
-    return {fact.indicator for fact in reading.facts if fact.kind == "count"} & set(HEADLINE)
+    return {fact.indicator for fact in reading.facts if fact.kind == "count"} & set(CNCERT_WEIGHTS)
 
 
 def _number(draw, name, count):
@@ -122,8 +122,8 @@ def _period(draw, start):
 
 
 def _prose(draw, printed, changes):
-    clauses = {name: _clause(draw, name, printed[name], changes[name]) for name in HEADLINE}
-    sites = [clauses[name] for name in HEADLINE[1:4]]
+    clauses = {name: _clause(draw, name, printed[name], changes[name]) for name in CNCERT_WEIGHTS}
+    sites = [clauses[name] for name in list(CNCERT_WEIGHTS)[1:4]]
     sentences = [
         f"本周{clauses['infected_hosts']}。",
         f"本周CNCERT监测发现{'；'.join(draw.sample(sites, 3))}。",

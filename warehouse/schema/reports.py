@@ -30,12 +30,16 @@ FACTS = table(
     "Every figure as printed, right or wrong. `counts` holds those that passed the checks.",
     sha256=SHA256,
     indicator=INDICATOR,
-    kind=("VARCHAR NOT NULL", "`count`, or `change` for a week-on-week percentage."),
-    value=("DOUBLE NOT NULL", "The count, or the signed percentage."),
-    precision=("DOUBLE NOT NULL", "What the last printed digit is worth: 1000 for 57.8万."),
+    kind=(
+        "VARCHAR NOT NULL",
+        "`count`; `change` for a week-on-week percentage; `unread` for a label whose figure was not read.",
+    ),
+    value=("DOUBLE", "The count, or the signed percentage; null if unread."),
+    precision=("DOUBLE", "What the last printed digit is worth: 1000 for 57.8万."),
     witness=("VARCHAR NOT NULL", "`prose`, or `panel` for the table on the front page."),
     page=PAGE,
     matched_text=MATCHED_TEXT,
+    library=("VARCHAR", "`pdfplumber` if only the second reading of the PDF gave it; else null."),
 )
 
 FAILED_DOWNLOADS = table(

@@ -1,6 +1,5 @@
 """From a report's bytes to the figures that it prints. Safe to call from any thread."""
 
-from scrapers import UnreadableReport
-from scrapers.cncert.reader.worker import read_report
+from scrapers.cncert.reader.pool import read_report, read_reports
 
-__all__ = ["UnreadableReport", "read_report"]
+__all__ = ["read_report", "read_reports"]

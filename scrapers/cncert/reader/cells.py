@@ -8,7 +8,7 @@ from typing import Literal
 
 from scrapers.cncert.reader.figures import COUNT, NUMBER, SIGNED_CHANGE
 from scrapers.cncert.reader.labels import ANY_LABEL, OTHER_TIME, Label, label_at
-from scrapers.cncert.reader.layout import GAP, Line
+from scrapers.documents.lines import GAP, Line
 
 MAX_CELLS = 1000  # a panel and the charts round it have far fewer
 _BULLETS = "•·●○■□◆◇▪►▶➢*\uf000-\uf0ff"
@@ -68,8 +68,8 @@ def overlap(one: Box, other: Box, axis: int) -> float:
 
 def _cut(line: Line) -> list[Cell]:
     if _PROSE.search(line.text) or len(line.text) > 200:
-        box = line.left, line.main.y - line.main.size, line.right, line.main.y
-        return [Cell("prose", line.text, box, line.main.size, [line])]
+        box = line.left, line.y - line.size, line.right, line.y
+        return [Cell("prose", line.text, box, line.size, [line])]
     cells = []
     for token in _TOKEN.finditer(line.text):
         for kind in ("change", "count", "text"):

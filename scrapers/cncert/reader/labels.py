@@ -6,7 +6,7 @@ Patterns are matched against text without spaces, in half-width and upper-case c
 import re
 from dataclasses import dataclass
 
-HEADLINE = ("infected_hosts", "defaced_sites", "backdoored_sites", "phishing_pages", "new_vulnerabilities")
+from transforms.vocabulary import RATINGS
 
 TITLE = "网络安全信息[与和及]动态周报|(?:CNCERT|互联网应急中心)(?:互联网)?(?:网络)?(?:安全)?周报"
 FRONT_HEADING = "本周网络安全基本态势"
@@ -16,7 +16,7 @@ ISSUE = r"(?<!\d)(20\d\d)(?:年?[-—_¦(]*第|年(?=\d+期))(\d\d?|[一二三�
 RATING = (
     "(?:网络|互联网)安全的?(?:基本|整体|总体)?(?:态势|指数|状况|形势)的?(?:整体|总体|综合)?"
     "(?:(?:评价|评级|评估|评定)(?:级别|等级|结果)?[仍均]?(?:为:?|是|:)|为)"
-    "[\"'“‘「【]?([优良中差危])(?![、/]?[优良中差危高低])"
+    f"[\"'“‘「【]?([{''.join(RATINGS)}])(?![、/]?[{''.join(RATINGS)}高低])"
 )
 
 
@@ -74,16 +74,24 @@ WRAPPED_LABELS = (
     Label("incidents_handled", "共处[理置]了?#网络安全事件", "起件"),
 )
 # Every label and heading has one of these. A PDF's other pages are not worth measuring.
-PAGE_CUES = "主机|终端|电脑|计算机|传播|网站|站点|仿冒|钓鱼|漏洞|事件|评[价级估定]|态势|新闻|动态"
+_CUES = "主机|终端|电脑|计算机|传播|网站|站点|仿冒|钓鱼|漏洞|事件"
+PAGE_CUES = re.compile(f"{_CUES}|评[价级估定]|态势|新闻|动态")
+_LABEL_CUES = re.compile(f"{_CUES}|域名|IP|高危")
+_MOST_BEFORE_CUE = 50  # characters of one label
 DOMESTIC = "(?:我国|中国|全国)?(?:境内|国内|大陆(?:地区)?)|我国|全国"
 QUANTITY = "的?(?:总数量?|总量|数量|数目|个数|总?次数|数)"
 
 UP = (
     "上升|增加|增长|上涨|增多|提高|升高|攀升|回升|上扬|提升|激增|猛增|暴增|大增|剧增|飙升|上浮|微增"
+    "|走高|走强|上行|上探|上调|抬升|冲高|跃升|反弹|陡增|骤增|递增|略增|略升"
     "|增幅|涨幅|升幅|增|涨|升"
 )
-DOWN = "下降|减少|降低|下跌|回落|下滑|缩减|锐减|骤降|下调|走低|下浮|微降|降幅|跌幅|减幅|减|降|跌"
-UNCHANGED = "持平|不变|相同|无变化|没有变化"
+DOWN = (
+    "下降|减少|降低|下跌|回落|下滑|缩减|锐减|骤降|下调|走低|下浮|微降|走弱|下行|下探|下挫|回调|滑落|跌落|骤减|递减"
+    "|降幅|跌幅|减幅|减|降|跌"
+)
+UNCHANGED = "持平|不变|相同|(?:没有|无|未见?)(?:发生)?(?:明显)?变[化动]|(?:一致|一样|相当|相等)(?![一-龥])"
+ROUGHLY = "基本上?|大致|大体上?|几乎|近乎"
 
 # Words that make the figures after them another period's, or only a part of the country's.
 THIS_WEEK = "本周|本期|这周|当周"
@@ -113,6 +121,12 @@ def _compile(label: Label) -> re.Pattern[str]:
 
 _COMPILED = [(label, _compile(label)) for label in LABELS]
 ANY_LABEL = re.compile(f"(?:(?:{DOMESTIC})的?)?(?:{'|'.join(label.pattern for label in LABELS)})")
+
+
+def next_label(text: str, position: int = 0) -> re.Match[str] | None:
+    """ANY_LABEL is slow, so it is tried only from just before a cue."""
+    cue = _LABEL_CUES.search(text, position)
+    return cue and ANY_LABEL.search(text, max(position, cue.start() - _MOST_BEFORE_CUE))
 
 
 def label_at(text: str, start: int, previous: str | None) -> tuple[Label, re.Match[str]] | None:

@@ -12,8 +12,9 @@ from itertools import groupby
 from scrapers.cncert.facts import Fact
 from scrapers.cncert.reader.cells import Box, Cell, cells_of, overlap, union
 from scrapers.cncert.reader.figures import COUNT, SIGNED_CHANGE, change_of, count_of
-from scrapers.cncert.reader.labels import HEADLINE, ISSUE, OTHER_PLACE, OTHER_TIME, THIS_WEEK
-from scrapers.cncert.reader.layout import Line
+from scrapers.cncert.reader.labels import ISSUE, OTHER_PLACE, OTHER_TIME, THIS_WEEK
+from scrapers.documents.lines import Line
+from transforms.vocabulary import CNCERT_WEIGHTS
 
 FRONT_PAGES = 3
 MAX_LINES = 400  # of a page; a panel's page has far fewer
@@ -56,14 +57,14 @@ def _best_pairs(cells: list[Cell], continued: bool) -> list[Pair]:
     if continued and not at_top:
         return []
     least = {RIGHT: 1 if continued else 2, LEFT: 3, BELOW: 3, ABOVE: 3}
-    readings = [_first_panel(_pairs(stacks, own, *way), cells, least[way]) for way in least]
-    if not any(readings):  # all the labels, then all the figures, as a table's columns are copied out
+    pairings = [_first_panel(_pairs(stacks, own, *way), cells, least[way]) for way in least]
+    if not any(pairings):  # all the labels, then all the figures, as a table's columns are copied out
         column = _Stack(labels, union([label.box for label in labels]))
         if all(overlap(labels[0].box, label.box, 0) > 0 for label in labels) and not _holds_others(
             column.box, own
         ):
-            readings = [_first_panel(_pairs([column], own, *BELOW), cells, least[BELOW])]
-    best = [pairs for pairs in readings if len(pairs) == max(map(len, readings))]
+            pairings = [_first_panel(_pairs([column], own, *BELOW), cells, least[BELOW])]
+    best = [pairs for pairs in pairings if len(pairs) == max(map(len, pairings))]
     return [pair for pair in best[0] if all(pair in other for other in best)]
 
 
@@ -76,7 +77,7 @@ def _first_panel(pairs: list[Pair], cells: list[Cell], least: int) -> list[Pair]
         else:
             groups.append([pair])
     for group in groups:
-        totals = {label.label.indicator for label, _ in group if label.label} & set(HEADLINE)
+        totals = {label.label.indicator for label, _ in group if label.label} & set(CNCERT_WEIGHTS)
         if len(totals) >= least and not _is_chart(group) and not _under_other_heading(group[0][0], cells):
             return group
     return []
@@ -106,8 +107,8 @@ def _is_chart(group: list[Pair]) -> bool:
 
 def _under_other_heading(first: Cell, cells: list[Cell]) -> bool:
     above = [cell.lines[0] for cell in cells if 0 < first.box[1] - cell.box[1] < 6 * first.size]
-    for line in sorted(above, key=lambda line: -line.main.y):
-        row = "".join(other.text for other in above if abs(other.main.y - line.main.y) < first.size / 2)
+    for line in sorted(above, key=lambda line: -line.y):
+        row = "".join(other.text for other in above if abs(other.y - line.y) < first.size / 2)
         if re.search(f"{THIS_WEEK}|{ISSUE}|。", row):
             return False
         if _OTHER_HEADING.match(line.text) and len(line.text) > 4:

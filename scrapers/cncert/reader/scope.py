@@ -13,8 +13,8 @@ from scrapers.cncert.reader.labels import (
     SUBSET_LEAD_INS,
     THIS_WEEK,
 )
-from scrapers.cncert.reader.layout import BREAK
 from scrapers.cncert.reader.title import PERIOD, issue_in
+from scrapers.documents.lines import BREAK
 
 _REACH = 300
 _SENTENCE_END = re.compile(f"[。!?{BREAK}]")

@@ -3,17 +3,27 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from scrapers import UnreadableReport
-from scrapers.cncert.reader.labels import FRONT_HEADING, ISSUE, OTHER_REPORTS, OTHER_TIME, TITLE
-from scrapers.cncert.reader.layout import GAP, Line
+from scrapers.cncert.reader.labels import (
+    FRONT_HEADING,
+    ISSUE,
+    OTHER_REPORTS,
+    OTHER_TIME,
+    THIS_WEEK,
+    TITLE,
+    next_label,
+)
+from scrapers.documents.lines import GAP, Line
+from transforms.vocabulary import issue_of, nth_week
 
 PERIOD = re.compile(
     r"(?<!\d)(?:(?P<y1>20\d\d)[年./-])?(?P<m1>\d\d?)(?:月|[./-](?=\d\d?[-—至到]+(?:20\d\d[./-])?\d\d?[./-]\d))"
     r"(?P<d1>\d\d?)[日号]?(?:\([^()]{2,3}\))?[-—至到]+"
     r"(?:(?P<y2>20\d\d)[年./-])?(?:(?P<m2>\d\d?)[月./-])?(?P<d2>\d\d?)(?!\d)[日号]?"
 )
+_TITLED_ISSUE = re.compile(f"(?:{TITLE})[-—(]*{ISSUE}")
 _DIGITS = "一二三四五六七八九"
 _MENTION = re.compile(r"[,。]|[详参请]见|参[阅考]|上一?[期篇]|下一?[期篇]|往期|来源")
 
@@ -48,17 +58,22 @@ def issue_in(title: str) -> tuple[int, int] | None:
         return numbered
     with suppress(ValueError):
         if (found := PERIOD.search(title)) and found["y1"]:
-            start = date(int(found["y1"]), int(found["m1"]), int(found["d1"]))
-            sunday = start + timedelta(days=6 - start.weekday())
-            return sunday.year, (sunday.timetuple().tm_yday + 6) // 7
+            return issue_of(date(int(found["y1"]), int(found["m1"]), int(found["d1"])))
     return None
 
 
 def starts_other_issue(line: Line, title: Title) -> bool:
-    named = re.match(f"(?:{TITLE})?[-—(]*{ISSUE}", line.text) and _numbered_issue(line.text)
-    return bool(
-        named and named != (title.year, title.issue) and re.match(TITLE, line.text) and _is_heading(line)
-    )
+    named = _TITLED_ISSUE.match(line.text) and _numbered_issue(line.text)
+    return bool(named and named != (title.year, title.issue) and _is_heading(line))
+
+
+def is_titled_by_link(lines: list[Line]) -> bool:
+    """Whether a page's one link to an issue is its heading, and not a menu beside some other article."""
+    first = next((index for index, line in enumerate(lines) if next_label(line.text)), len(lines))
+    issues = {issue_in(line.text) for line in lines[:first] if re.match(TITLE, line.text)}
+    text = "".join(line.text for line in lines)
+    is_weekly = first == len(lines) or re.search(THIS_WEEK, text)
+    return len(issues) == 1 and bool(is_weekly) and not re.search(OTHER_REPORTS, text)
 
 
 def _anchor(front: list[Line]) -> int:
@@ -100,8 +115,7 @@ def _own_periods(text: str) -> list[re.Match[str]]:
 
 def _period(found: re.Match[str], issue: tuple[int, int]) -> tuple[date, date | None] | None:
     """The dates as printed, even if the end is wrong. A missing year is the one nearest to the issue."""
-    expected = date(issue[0], 1, 1) + timedelta(weeks=issue[1] - 1)
-    start = _date_near(expected, found["y1"], found["m1"], found["d1"])
+    start = _date_near(nth_week(*issue), found["y1"], found["m1"], found["d1"])
     return (start, _date_near(start, found["y2"], found["m2"] or found["m1"], found["d2"])) if start else None
 
 

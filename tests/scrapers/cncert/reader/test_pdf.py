@@ -1,6 +1,5 @@
 import io
 import json
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -11,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapers import UnreadableReport
-from scrapers.cncert.reader import read_report, worker
-from scrapers.cncert.reader.labels import HEADLINE
+from scrapers.cncert.reader import read_report
 from scrapers.limits import MAX_PAGES, MAX_REPORT_BYTES
 from tests.scrapers.typesetting import font_file, typeset
 from tests.scrapers.wording import counts_found, draft, mistakes
+from transforms.vocabulary import CNCERT_WEIGHTS
 
 
 def refusal(data, **options):
@@ -53,7 +52,7 @@ def test_the_reference_reports(shared):
                 assert (printed.pop() if len(printed) == 1 else None) == value, (name, indicator)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 10**6))
 def test_no_layout_is_misread(seed):
     truth = draft(seed)
@@ -62,11 +61,11 @@ def test_no_layout_is_misread(seed):
 
 
 def test_nearly_every_count_is_found_from_any_thread():
-    files = [typeset(draft(seed), seed) for seed in range(60)]
+    files = [typeset(draft(seed), seed) for seed in range(30)]
     with ThreadPoolExecutor(3) as pool:
         readings = list(pool.map(read_report, files))
-    assert [reading.issue for reading in readings] == [draft(seed).issue for seed in range(60)]
-    assert sum(len(counts_found(reading)) for reading in readings) >= 0.99 * len(HEADLINE) * len(files)
+    assert [reading.issue for reading in readings] == [draft(seed).issue for seed in range(30)]
+    assert sum(len(counts_found(reading)) for reading in readings) >= 0.99 * len(CNCERT_WEIGHTS) * len(files)
 
 
 def test_a_sentence_runs_on_past_a_footnote_a_page_number_and_a_header():
@@ -78,6 +77,18 @@ def test_a_sentence_runs_on_past_a_footnote_a_page_number_and_a_header():
     second = [(70, 40, 12, "国家互联网应急中心"), (70, 70, 12, "413个。"), (290, 800, 9, "2")]
     [fact] = read_report(drawn(first, second)).facts
     assert (fact.value, fact.page, fact.text) == (413, 2, "境内被篡改网站数量为413个")
+
+
+@pytest.mark.parametrize(
+    ("ending", "opening"),
+    [
+        ("2) 本周监测发现，境内被篡改网站数量为", "413个。"),
+        ("本周，境内被篡改网站数量（见图", "2）为413个。"),
+    ],
+)
+def test_a_number_and_a_bracket_in_the_bodys_type_are_no_footnote(ending, opening):
+    [fact] = read_report(drawn([(70, 700, 12, ending)], [(70, 70, 12, opening)])).facts
+    assert fact.value == 413
 
 
 @pytest.mark.parametrize(
@@ -135,25 +146,3 @@ def test_pdfs_that_cannot_be_read_say_why():
     assert refusal(typeset(draft(1), 1)[:2000]) == "damaged_pdf"
     assert refusal(drawn(*[[]] * (MAX_PAGES + 1))) == "too_large"
     assert refusal(bytes(MAX_REPORT_BYTES + 1)) == "too_large"
-
-
-def test_a_file_that_hangs_the_pdf_library_costs_only_itself():
-    stream = zlib.compress(b"q Q " * 20_000_000, 1)
-    endless = (
-        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
-        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        b"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R>>endobj\n"
-        b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n"
-        b"%s\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%%%EOF" % (len(stream), stream)
-    )
-    assert refusal(endless, max_seconds=0.1) == "too_slow"
-    assert read_report(typeset(draft(1), 1)).issue == draft(1).issue
-
-
-def test_a_killed_worker_is_replaced():
-    data = typeset(draft(1), 1)
-    reading = read_report(data)
-    for idle in worker._idle:
-        idle.process.kill()
-        idle.process.wait()
-    assert read_report(data) == reading

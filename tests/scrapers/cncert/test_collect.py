@@ -229,3 +229,20 @@ def test_the_origin_is_checked_before_anything_is_written(server, archive, run):
     with pytest.raises(LookupError, match="False"):
         run(check_origin=refuse)
     assert not archive.folder.exists()
+
+
+def test_an_older_report_that_was_replaced_is_found_if_refused_or_by_a_backfill(server, archive, run):
+    publish(server, range(1, 11))
+    run()
+    server.routes |= {"/f/1.pdf": pdf(1, 2), "/f/2.pdf": pdf(2, 2)}
+    assert run().downloaded == []
+    assert issues(run(refused={archive.reports()[1].sha256}).downloaded) == [2]
+    assert issues(run(thorough=True).downloaded) == [1]
+
+
+def test_many_refused_reports_are_asked_for_in_turn(server, archive, run):
+    publish(server, range(1, 36))
+    run()
+    server.routes |= {f"/f/{issue}.pdf": pdf(issue, 2) for issue in (1, 30)}
+    refused = {report.sha256 for report in archive.reports()}
+    assert [issues(run(refused=refused).downloaded) for _ in range(2)] == [[30], [1]]

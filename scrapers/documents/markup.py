@@ -3,11 +3,11 @@
 import re
 import warnings
 
-from bs4 import BeautifulSoup, Tag, UnicodeDammit
+from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString
 
-from scrapers.cncert.reader.labels import ISSUE, OTHER_REPORTS, TITLE
-from scrapers.cncert.reader.layout import UNKNOWN, Line, Word, clean, into_lines
+from scrapers.documents import text_of
+from scrapers.documents.lines import UNKNOWN, Line, Word, clean, into_lines
 from scrapers.limits import MAX_CHARACTERS, MAX_PAGE_BYTES, too_large
 
 _HTML = re.compile(
@@ -37,12 +37,13 @@ _COLUMN = 1000.0  # wider than any table cell's text
 _PITCH = 1.5
 
 
-def markup_lines(data: bytes) -> list[Line]:
+def markup_lines(data: bytes, menu_links: str) -> list[Line]:
+    """Links outside the headings whose words match `menu_links` are left out."""
     if len(data) > MAX_PAGE_BYTES:
         raise too_large(f"{MAX_PAGE_BYTES >> 20} MB of text")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "gb18030"]).unicode_markup or ""
+    text = text_of(data)
     text += UNKNOWN * text[-1:].isdigit()  # a file that ends in a digit may have been cut in mid-number
-    rows = _html_rows(text) if _HTML.search(text) else _text_rows(text)
+    rows = _html_rows(text, menu_links) if _HTML.search(text) else _text_rows(text)
     if sum(len(cell) for row in rows for cell in row) > MAX_CHARACTERS:
         raise too_large(f"{MAX_CHARACTERS:,} characters")
     words = [
@@ -80,9 +81,12 @@ def _undoubled(text: str) -> str:
     return re.sub(r"(?:([一-龥])\1){2,}", lambda run: run[0][::2], text)
 
 
-def _html_rows(markup: str) -> list[list[str]]:
+def _html_rows(markup: str, menu_links: str) -> list[list[str]]:
     with warnings.catch_warnings(action="ignore"):
         soup = BeautifulSoup(markup, "html.parser")
+    for link in soup.find_all("a"):
+        if re.search(menu_links, link.text) and not link.find_parent(["h1", "h2"]):
+            link["hidden"] = ""
     rows = _rows_of(soup)
     title = soup.title.get_text() if soup.title else ""
     return [*rows, [title]]  # last, as a site may give all its pages one title
@@ -116,11 +120,7 @@ def _unseen(tag: Tag) -> bool:
         return True
     if str(tag.get("href", "")).startswith("#") and tag.text.strip().isdigit():  # a footnote's mark
         return True
-    links_to_report = tag.name == "a" and re.search(f"{ISSUE}|{OTHER_REPORTS}|{TITLE}", tag.text)
-    return bool(
-        (links_to_report and not tag.find_parent(["h1", "h2"]))
-        or _UNSEEN_STYLE.search(str(tag.get("style", "")))
-    )
+    return bool(_UNSEEN_STYLE.search(str(tag.get("style", ""))))
 
 
 def _table_rows(table: Tag) -> list[list[str]]:

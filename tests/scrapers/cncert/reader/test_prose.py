@@ -44,6 +44,9 @@ def figures(text, kind="count"):
         ("境内被篡改网站数量较上周增加120个，达到413个。", {"defaced_sites": 413}),
         ("境内被篡改网站数量较上周增加120个至413个。", {"defaced_sites": 413}),
         ("境内被篡改网站数量较上周的500个下降17.4%，为413个。", {"defaced_sites": 413}),
+        ("境内被篡改网站数量继续走高，增至2210个，涨幅6.5%。", {"defaced_sites": 2210}),
+        ("境内被篡改网站数量呈下降趋势，回落至413个。", {"defaced_sites": 413}),
+        ("境内被篡改网站数量与上周大致相当，为413个。", {"defaced_sites": 413}),
         ("境内被篡改网站数量从500个降至413个。", {"defaced_sites": 413}),
         ("境内被篡改网站数量上周为500个，本周为413个。", {"defaced_sites": 413}),
         ("境内被篡改网站数量（含政府网站）为413个。", {"defaced_sites": 413}),
@@ -164,6 +167,13 @@ def test_look_alikes_and_doubtful_numbers_are_left_alone(text):
         ("较上周略有上升，增幅为6.7%", 6.7),
         ("与上周持平", 0),
         ("与上周基本持平", 0),
+        ("为905个，与上周对比，上升了8.2%", 8.2),
+        ("为905个，同上周的数据比较而言，继续小幅走低3%", -3),
+        ("为412个，与上周基本保持一致", 0),
+        ("为412个，较上周无明显变化", 0),
+        ("继续走高，增至2210个，涨幅6.5%", 6.5),
+        ("为412个，相当于全国的3%", None),
+        ("为412个，与CNVD的统计一致", None),
         ("环比-5.5%", -5.5),
         ("为90个，环比降幅达5.5%", -5.5),
         ("为90个，同比上升50%，环比下降3%", -3),
@@ -211,6 +221,48 @@ def test_a_web_page_is_read_without_its_menus_marks_and_scripts():
     <p>境内被篡改网站数量为<del>999</del><b>4</b><b>13</b><a href="#note">2</a>&nbsp;个。</p></body></html>"""
     reading = interpret(page.encode())
     assert (reading.issue, [fact.value for fact in reading.facts]) == (12, [413])
+
+
+LINK = '<div><a href="/12.pdf">网络安全信息与动态周报-2016年第12期</a></div>'
+FIGURE = "<p>本周境内被篡改网站数量为413个。</p>"
+
+
+def test_a_page_whose_title_is_a_link_is_read():
+    reading = interpret((LINK + FIGURE).encode())
+    assert (reading.issue, [fact.value for fact in reading.facts]) == (12, [413])
+
+
+@pytest.mark.parametrize(
+    ("page", "code"),
+    [
+        (LINK, "no_figures"),
+        (FIGURE + LINK, "not_weekly"),
+        (LINK + LINK.replace("12", "11") + FIGURE, "not_weekly"),
+        (LINK + "<h1>互联网安全威胁报告</h1>" + FIGURE, "not_weekly"),
+        (LINK + FIGURE.replace("本周", ""), "not_weekly"),
+    ],
+)
+def test_a_link_in_a_menu_is_no_title(page, code):
+    with pytest.raises(UnreadableReport) as refusal:
+        interpret(page.encode())
+    assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("text", "is_unread"),
+    [
+        ("本周境内被篡改网站数量定格在413个。", True),
+        ("境内被篡改网站数量约四百个。", True),
+        ("境内被篡改网站数量上升3%，眼下总共413个。", True),
+        ("境内被篡改网站数量见下图。", True),
+        ("境内被篡改网站数量上升3%。", False),
+        ("上周境内被篡改网站数量为500个。", False),
+        ("广东省被篡改网站数量为50个。", False),
+    ],
+)
+def test_a_label_whose_figure_is_not_read_is_kept_with_its_sentence(text, is_unread):
+    unread = [(label.indicator, label.text) for label in read(text).unread]
+    assert unread == [("defaced_sites", text.replace("，", ","))] * is_unread
 
 
 def test_the_news_digest_and_a_second_report_are_not_read():

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 GAP = "¦"  # stands between digits that are not known to be one number
 BREAK = "¶"  # stands between texts that do not run on
@@ -28,33 +28,28 @@ class Word:
     size: float
 
 
-@dataclass(eq=False)
 class Line:
     """Words that stand close together on one baseline. A wide gap starts another line."""
 
-    words: list[Word]
-    page: int
-    measured: bool = False  # its place comes from a PDF, and not from counting characters
+    __slots__ = ("left", "measured", "page", "right", "size", "text", "words", "y")
 
-    @cached_property
-    def text(self) -> str:
-        text = ""
-        for word in self.words:
-            text += GAP * (text[-1:].isdigit() and word.text[0].isdigit()) + word.text
-        return text
+    def __init__(self, words: list[Word], page: int, measured: bool) -> None:
+        self.words, self.page = words, page
+        self.measured = measured  # its place comes from a PDF, and not from counting characters
+        self.left, self.right = words[0].left, words[-1].right
+        text, main, longest = "", words[0], 0
+        for word in words:
+            if word.text[0].isdigit():
+                text += GAP * text[-1:].isdigit()
+            elif len(word.text) > longest:
+                main, longest = word, len(word.text)
+            text += word.text
+        self.text, self.y, self.size = text, main.y, main.size  # digits are often set larger
 
-    @cached_property
-    def main(self) -> Word:
-        """The word that gives the line its size and baseline."""
-        return max(self.words, key=lambda word: 0 if word.text[0].isdigit() else len(word.text))
-
-    @property
-    def left(self) -> float:
-        return self.words[0].left
-
-    @property
-    def right(self) -> float:
-        return self.words[-1].right
+    def __repr__(self) -> str:
+        return (
+            f"Line({self.text!r}, page {self.page}, at {self.left:.1f}, {self.y:.1f}, size {self.size:.1f})"
+        )
 
 
 @lru_cache(maxsize=1024)
@@ -67,12 +62,12 @@ def clean(text: str) -> str:
 
 
 def into_lines(words: list[Word], page: int, measured: bool) -> list[Line]:
-    lines: list[Line] = []
+    rows: list[list[Word]] = []
     for word in words:
-        last = lines[-1].words[-1] if lines else None
+        last = rows[-1][-1] if rows else None
         size = min(word.size, last.size) if last else 0
         if last and abs(word.y - last.y) < 0.45 * size and -size < word.left - last.right < 1.2 * size:
-            lines[-1].words.append(word)
+            rows[-1].append(word)
         else:
-            lines.append(Line([word], page, measured))
-    return lines
+            rows.append([word])
+    return [Line(row, page, measured) for row in rows]
