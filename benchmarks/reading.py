@@ -1,15 +1,21 @@
-"""Reading eight-page reports, beside pdfplumber's extract_text on every page. One runs at a time."""
+"""Reading eight-page reports, beside pdfplumber's extract_text on every page in one process.
+
+The reader is timed as a backfill uses it, with a process for each core up to four, and with one process.
+"""
 
 import argparse
 import io
 import resource
+from functools import partial
 from itertools import cycle, islice
 
 import pdfplumber
 
 from benchmarks.timing import median_seconds, print_ratio
-from scrapers.cncert.reader import read_report
-from scrapers.cncert.reader.worker import stop_workers
+from scrapers.cncert.facts import Reading
+from scrapers.cncert.reader import read_reports
+from scrapers.cncert.reader.pool import MOST_READERS, stop_readers
+from scrapers.cncert.reader.second_reading import pages_to_read_again
 from tests.scrapers.typesetting import typeset
 from tests.scrapers.wording import draft, mistakes
 
@@ -24,12 +30,15 @@ def main() -> None:
     drafts = [draft(seed) for seed in range(min(DISTINCT_REPORTS, options.reports))]
     files = [(truth, typeset(truth, seed, pages=8)) for seed, truth in enumerate(drafts)]
     reports = list(islice(cycle(files), options.reports))
+    read_twice: list[Reading] = []
 
-    def ours() -> None:
-        for truth, data in reports:
-            if wrong := mistakes(read_report(data), truth):
+    def ours(most_readers: int) -> None:
+        outcomes = read_reports([data for _, data in reports], most_readers=most_readers)
+        stop_readers()  # so that every round pays for starting them
+        for (truth, _), outcome in zip(reports, outcomes, strict=True):
+            if wrong := mistakes(outcome, truth) if isinstance(outcome, Reading) else outcome:
                 raise SystemExit(f"Misread: {wrong}")
-        stop_workers()  # so that every round pays for starting one
+        read_twice[:] = [outcome for outcome in outcomes if pages_to_read_again(outcome)]
 
     def peer() -> None:
         for _, data in reports:
@@ -38,10 +47,12 @@ def main() -> None:
                     page.extract_text()
                     page.close()
 
-    seconds = median_seconds({"ours": ours, "peer": peer}, options.rounds)
-    work = f"Reading {len(reports)} reports of 8 pages"
-    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024  # the reader's process
-    print_ratio(work, seconds["ours"], "pdfplumber", seconds["peer"], peak_mb)
+    rivals = {"as a backfill does": partial(ours, MOST_READERS), "in one process": partial(ours, 1)}
+    seconds = median_seconds({**rivals, "peer": peer}, options.rounds)
+    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024  # of one reader's process
+    for how in rivals:
+        work = f"Reading {len(reports)} reports of 8 pages {how}, {len(read_twice)} with a second reading"
+        print_ratio(work, seconds[how], "pdfplumber", seconds["peer"], peak_mb)
 
 
 if __name__ == "__main__":

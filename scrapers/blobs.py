@@ -9,6 +9,7 @@ A base is never itself compressed against another, so damage to one file cannot 
 
 import hashlib
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -35,9 +36,15 @@ class Blobs:
     def path_of(self, sha256: str) -> Path:
         return self.folder / sha256[:2] / sha256
 
-    def starting(self, digits: str) -> set[str]:
-        """The checksums that begin with these hexadecimal digits."""
-        return {path.name.partition(".")[0] for path in self.folder.glob(f"{digits[:2]}/{digits}*")}
+    def completed(self, start: str) -> str:
+        """The one checksum that begins so."""
+        digits = start.strip().lower()
+        paths = self.folder.glob(f"{digits[:2]}/{digits}*") if re.fullmatch("[0-9a-f]{2,64}", digits) else ()
+        found = {path.name.partition(".")[0] for path in paths}
+        if len(found) != 1:
+            how_many = f"{len(found)} files" if found else "no file"
+            raise CodedError("missing_blob", f"The archive has {how_many} whose SHA-256 starts with {start}")
+        return found.pop()
 
     def has(self, sha256: str) -> bool:
         """Without reading it. A compressed file that proves damaged is set aside, and is then not had."""

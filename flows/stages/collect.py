@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+
 from flows import FlowError
 from flows.events.collect import FolderTaken, NewestIssueUnusable, ReportsDownloaded
 from flows.runtime import clock
@@ -68,5 +69,6 @@ def check_newest_issue(run: Run) -> None:
     """Once the reports have been judged: a newest issue that cannot be used is never "nothing new"."""
     if run.events_of(ReportsDownloaded):
         with run.home.store.reading() as database:
-            if trouble := queries.newest_issue_trouble(database):
-                run.record(NewestIssueUnusable(**trouble))
+            trouble = queries.newest_issue_trouble(database)
+        if trouble:
+            run.record(NewestIssueUnusable(**trouble))
