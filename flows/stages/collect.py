@@ -3,7 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-
 from flows import FlowError
 from flows.events.collect import FolderTaken, NewestIssueUnusable, ReportsDownloaded
 from flows.runtime import clock

@@ -99,12 +99,15 @@ def reports_frame(
 
 def facts_frame(outcomes: Mapping[str, Reading | Refusal]) -> pd.DataFrame:
     rows = [
-        {"kind": "unread", "witness": "prose", **vars(fact), "sha256": sha256, "matched_text": fact.text}
+        {"kind": "unread", "witness": "prose", "sha256": sha256, **vars(fact)}
         for sha256, reading in outcomes.items()
         if isinstance(reading, Reading)
         for fact in (*reading.facts, *reading.unread)
     ]
-    return pd.DataFrame(rows, columns=list(FACTS.comments)).astype({"library": "str"})
+    columns = ["text" if name == "matched_text" else name for name in FACTS.comments]
+    return (
+        pd.DataFrame(rows, columns=columns).set_axis(list(FACTS.comments), axis=1).astype({"library": "str"})
+    )
 
 
 def _key_of(report: ArchivedReport) -> tuple[str, str, datetime]:

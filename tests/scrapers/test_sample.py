@@ -132,6 +132,16 @@ def test_the_doctor_passes_the_sample_site(site):
     assert stages[-1].message == f"Counts: {', '.join(CNCERT_WEIGHTS)}"
 
 
+@pytest.mark.parametrize(("other", "outcome"), [("收录安全漏洞9个。", "ok"), ("", "failed")])
+def test_the_doctor_shows_the_sentence_of_a_label_that_was_not_read(server, other, outcome):
+    page = f"<h2>网络安全信息与动态周报-2020年第1期</h2><p>境内被篡改网站数量定格在413个。{other}</p>"
+    server.routes["/d/1.html"] = page + "<p>本周共处理网络安全事件7起。</p>"
+    publish(server, [1])
+    reading = examine(server.url, QUICK)[-1]
+    assert reading.outcome == outcome
+    assert reading.message.endswith("not read: defaced_sites, on page 1: 境内被篡改网站数量定格在413个。")
+
+
 @pytest.mark.parametrize(
     ("broken", "stage"), [(LIST_PATH, 0), ("/d/2.html", 1), ("/f/2.pdf", 2), ("/unused", 3)]
 )

@@ -113,6 +113,7 @@ class _Process(SpawnProcess):
     _starting = threading.Lock()
 
     def start(self) -> None:
+        self.daemon = True  # or a parent that skips atexit, as a Dask worker does, would wait for it
         with self._starting:
             parent, main = vars(multiprocessing.current_process())["_config"], sys.modules["__main__"]
             is_daemon, sys.modules["__main__"] = parent.pop("daemon", False), ModuleType("__main__")

@@ -1,7 +1,6 @@
 """One report from bytes to a Reading. It runs in the reader's child process."""
 
 import re
-from dataclasses import replace
 
 from scrapers import UnreadableReport
 from scrapers.cncert.facts import SIMULATED_MARK, Reading
@@ -78,8 +77,9 @@ def _read_lines(body: list[Line], furniture: list[Line], title: Title) -> Readin
     from_prose, mentions = prose_facts(running, scope)
     facts = tuple(dict.fromkeys(from_prose + from_panel))
     simulated = SIMULATED_MARK.upper() in "".join(line.text for line in body + furniture)
-    reading = Reading(*vars(title).values(), *_rating(running, scope), facts, simulated)
-    return replace(reading, unread=unread_labels(running, scope, mentions, facts))
+    heading = title.year, title.issue, title.period_start, title.period_end
+    unread = unread_labels(running, scope, mentions, facts)
+    return Reading(*heading, *_rating(running, scope), facts, simulated, unread)
 
 
 def _own_lines(lines: list[Line], title: Title) -> list[Line]:

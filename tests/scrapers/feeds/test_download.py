@@ -4,6 +4,8 @@ import traceback
 from datetime import timedelta
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scrapers.archive import Archive
 from scrapers.exchange import FetchError, Request
@@ -168,3 +170,11 @@ def test_a_redirect_never_drops_tls():
 def test_an_address_is_shown_without_the_parts_that_can_hold_a_token(url, shown):
     assert Feed("feed", url).address == shown
     assert repr(Feed("feed", url)).count(url) == 0
+
+
+@given(
+    st.text("abcXYZ019_-%+=!", min_size=1).map("zq{}".format),
+    st.sampled_from(["{}@h/a.csv", "me:{}@h", "h/{}", "h/{}/a.csv", "h/a.csv?{}", "h?t={}", "h/a.csv#{}"]),
+)
+def test_no_token_is_shown_however_it_looks(token, place):
+    assert token not in Feed("feed", "https://" + place.format(token)).address
