@@ -15,7 +15,7 @@ from pyarrow import csv
 
 from transforms.tables.dates import MONTHS
 from transforms.tables.files import File
-from transforms.tables.grid import MAX_COLUMNS, Grid, Row, lines_of, split_lines, too_many_cells
+from transforms.tables.grid import MAX_COLUMNS, Cells, Grid, Row, lines_of, split_lines, too_many_cells
 from transforms.tables.headers import Vocabulary
 from transforms.tables.keys import Reading
 from transforms.tables.table import Table, cut_short, filled, find_header, fitted, is_aside, is_footer
@@ -60,16 +60,20 @@ class StreamedTable:
         return (replace(self.layout, cells=frame) for frame in frames if len(frame))
 
     def _frame(self, rows: list[Row], columns: list[int]) -> pd.DataFrame:
-        data = [row for row in rows if row[1][0][:1].isdigit() or self._is_data(row[1])]
+        data = [row for row in rows if self._is_data(row[1], columns[0])]
         cells = [fitted(self.file.name, self.grid, row, self.width) for row in data]
         wanted = {column: [row[column] for row in cells] for column in columns}
         return pd.DataFrame(wanted, index=[number for number, _ in data], dtype="str")
 
-    def _is_data(self, cells: list[str]) -> bool:
+    def _is_data(self, cells: Cells, dates: int) -> bool:
+        if len(cells) == self.width and (
+            cells[dates][:1].isdigit() or re.match(_STARTS_AS_A_DATE, cells[dates])
+        ):
+            return True
         if not any(cells) or is_aside(cells, self.header[1]):
             return False
         lone = self.width > 1 and sum(map(bool, cells)) == 1 and self.grid.counted_in != "record"
-        return not (is_footer(cells) if lone else cells[0] == "#")
+        return not (lone and is_footer(cells))
 
     def _text_frames(self, columns: list[int], separator: str) -> Iterator[pd.DataFrame]:
         line = self.header[0] + 1 + sum(cell.count("\n") for cell in self.header[1])
@@ -104,7 +108,9 @@ class StreamedTable:
             texts = block.split("\n")
             spans = zip(odd.index - line, starts[np.searchsorted(starts, odd.index - line) + 1], strict=True)
             rows = split_lines(self.file.name, ("\n".join(texts[slice(*span)]) for span in spans), separator)
-            kept = [self._is_data([cell.strip() for cell in cells]) for _, cells in islice(rows, len(odd))]
+            kept = [
+                self._is_data(tuple(map(str.strip, cells)), columns[0]) for _, cells in islice(rows, len(odd))
+            ]
             frame = frame.drop(odd.index[~np.array(kept)])
         return frame
 

@@ -29,6 +29,7 @@ _CLOCK = (
 _NO_DATE = r"^(?:0$|0+-00-00|0001-01-01|1899-12-3|19[07]0.0?1.0?[01](?:\D|$)|0?1.0?[01].19[07]0)"
 _FIRST_PLAUSIBLE, _LAST_PLAUSIBLE = np.datetime64("1970-01-02"), np.datetime64(f"{YEARS[-1]}-12-31")
 _UTC_HEADING = re.compile(r"(?i)(?:\b|_)(?:utc|gmt)\W*$")
+_COMPACT = r"^(20\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)"
 _OFFSET = r"(?i)^.{10,}:\d\d(?:\.\d+)? ?(?:z|[-+]\d\d(?::?\d\d)?)$"
 
 
@@ -61,6 +62,8 @@ class EventDays:
         """For a column that is all ISO 8601, all Unix time or all serial numbers. None for any other."""
         with suppress(pa.ArrowInvalid):
             first = texts[0].as_py()
+            if re.match(_COMPACT, first):
+                return self._machine_days(pc.replace_substring_regex(texts, _COMPACT, r"\1-\2-\3T\4:\5:"))
             if re.fullmatch(r"1\d{9}(\d{3}){0,3}(\.\d+)?|[2-7]\d{4}(\.\d+)?", first):
                 days = self._numbered_days(pc.cast(texts, pa.float64()).to_numpy())
             elif re.match(_OFFSET, first):

@@ -72,7 +72,7 @@ def once_each(events: pd.DataFrame) -> pd.DataFrame:
     places = places[np.argsort(events["day"].to_numpy()[places], kind="stable")]
     kept = np.ones(len(ids), bool)
     kept[places[pd.Index(ids[places]).duplicated()]] = False
-    return events[kept]
+    return events[kept].reset_index(drop=True)
 
 
 def daily_counts(events: pd.DataFrame, name: str, *keys: str) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import chain
@@ -17,7 +17,8 @@ MAX_ROW_CHARACTERS = 2_000_000
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 SEPARATORS = (",", ";", "\t", "|")
 
-Row = tuple[int, list[str]]
+Cells = Sequence[str]
+Row = tuple[int, Cells]
 
 
 class Grid(NamedTuple):
@@ -55,17 +56,19 @@ def lines_of(name: str, readline: Callable[[int], str]) -> Iterator[str]:
 
 
 def split_lines(name: str, lines: Iterable[str], separator: str, line: int = 1) -> Iterator[Row]:
-    # The added line is read as an empty row unless an open quote has swallowed the rest of the file.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
-    first = began = line
+    def all_read() -> Iterator[str]:
+        # The reader asks for more within a row only if an open quote has swallowed the rest of the file.
+        if reader.line_num + first > line:
+            raise InputError(f"{name}, line {line}: a quote is opened and never closed.")
+        yield from ()
+
+    reader, first = csv.reader(chain(lines, all_read()), delimiter=separator, skipinitialspace=True), line
     try:
         for cells in reader:
             yield line, cells
-            began, line = line, reader.line_num + first
+            line = reader.line_num + first
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: {error}. Look for a quote that is never closed.") from error
-    if cells:
-        raise InputError(f"{name}, line {began}: a quote is opened and never closed.")
 
 
 def true_number(text: str) -> str:

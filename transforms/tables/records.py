@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 from transforms import InputError
@@ -35,11 +35,13 @@ def is_json(start: str) -> bool:
 
 def json_grid(file: File, start: str, place: str | None) -> Grid:
     if _is_json_lines(start):
-        return Grid(lambda: _rows(file.name, lambda: _lines(file), KEYS_WITHIN_RECORDS), "line")
+        keys = _keys(file.name, islice(_lines(file), KEYS_WITHIN_RECORDS))
+        return Grid(lambda: _rows(file.name, keys, _lines(file)), "line")
     check_fits_whole(file, ",")
     with file.text() as stream:
         records = _records_in(file.name, _parse(file.name, stream.read()), place)
-    return Grid(lambda: _rows(file.name, lambda: enumerate(records, start=1), None), "record")
+    keys = _keys(file.name, enumerate(records))
+    return Grid(lambda: _rows(file.name, keys, enumerate(records, start=1)), "record")
 
 
 def _is_json_lines(start: str) -> bool:
@@ -100,14 +102,19 @@ def _lists_in(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, lis
             yield from _lists_in(inner, (*path, key))
 
 
-def _rows(name: str, records: Callable[[], Iterable[Record]], keys_within: int | None) -> Iterator[Row]:
+def _keys(name: str, records: Iterable[Record]) -> list[str]:
     keys: dict[str, str] = {}
-    for _, record in islice(records(), keys_within):
+    for _, record in records:
         if isinstance(record, dict):
             keys.update(_flat(name, record))
             if len(keys) > MAX_COLUMNS:
                 raise too_many_cells(name)
-    for number, record in chain([(0, list(keys))], records()):
+    return list(keys)
+
+
+def _rows(name: str, keys: list[str], records: Iterable[Record]) -> Iterator[Row]:
+    yield 0, keys
+    for number, record in records:
         if isinstance(record, dict):
             flat = _flat(name, record)
             yield number, [flat.get(key, "") for key in keys]

@@ -15,7 +15,7 @@ from transforms import InputError
 from transforms.tables.errors import MissingColumn, NoRows
 from transforms.tables.files import File, opened
 from transforms.tables.formats import grids_of
-from transforms.tables.grid import MAX_CELLS, MAX_COLUMNS, Grid, Row, check_fits_whole, too_many_cells
+from transforms.tables.grid import MAX_CELLS, MAX_COLUMNS, Cells, Grid, Row, check_fits_whole, too_many_cells
 from transforms.tables.headers import Heading, Vocabulary, plain, squash
 from transforms.tables.keys import DEFAULT_READING, Reading, did_you_mean
 
@@ -122,7 +122,8 @@ def whole_table(file: File, reading: Reading, vocabulary: Vocabulary, expected: 
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return ((number, cells) for number, raw in rows if any(cells := list(map(str.strip, raw))))
+    # Tuples, which the garbage collector soon stops visiting: lists would double a long table's time.
+    return ((number, cells) for number, raw in rows if any(cells := tuple(map(str.strip, raw))))
 
 
 def find_header(file: File, reading: Reading, vocabulary: Vocabulary, expected: str) -> tuple[Grid, int]:
@@ -143,14 +144,14 @@ def find_header(file: File, reading: Reading, vocabulary: Vocabulary, expected: 
     return grid, header_at
 
 
-def is_footer(cells: list[str]) -> bool:
+def is_footer(cells: Cells) -> bool:
     texts = [cell for cell in cells if cell]
     if len(texts) == 1 and not texts[0][0].isdigit():
         return True
     return bool(NOTE.match(plain(texts[0]))) and not (texts[0][0] == "#" and _is_dated(texts[1:]))
 
 
-def is_aside(cells: list[str], header: list[str]) -> bool:
+def is_aside(cells: Cells, header: Cells) -> bool:
     """A repeated header, a comment, or a total. A series called `total` or `# of alerts` has a date."""
     first = next(cell for cell in cells if cell).casefold()
     if TOTAL.fullmatch(first) or first.startswith("# "):
@@ -166,7 +167,7 @@ def fitted(name: str, grid: Grid, row: Row, width: int) -> list[str]:
             f"{name}, line {number} has {len(cells)} cells under a header of {width}. "
             f'Put quotes round any cell that holds {grid.separator!r}, as in "1,234".'
         )
-    return (cells + [""] * width)[:width]
+    return [*cells, *[""] * width][:width]
 
 
 def cut_short(name: str, row: Row, width: int) -> InputError:
@@ -176,11 +177,11 @@ def cut_short(name: str, row: Row, width: int) -> InputError:
     )
 
 
-def _is_dated(cells: list[str]) -> bool:
+def _is_dated(cells: Cells) -> bool:
     return any(_DATE_OR_YEAR.search(cell) and cell[0].isalnum() for cell in cells[:2])
 
 
-def _may_be_aside(first: str, header: list[str]) -> bool:
+def _may_be_aside(first: str, header: Cells) -> bool:
     return first in ("", header[0]) or is_aside([first], header)
 
 
@@ -212,14 +213,14 @@ def _best_header(grid: Grid, vocabulary: Vocabulary) -> tuple[tuple[int, int], i
     return top, scores.index(top) if scores else 0
 
 
-def _is_subheader(header: list[str], cells: list[str], vocabulary: Vocabulary) -> bool:
+def _is_subheader(header: Cells, cells: Cells, vocabulary: Vocabulary) -> bool:
     """A row of units or of second headings. Unlike any row of data, it has no number or date."""
     if not vocabulary.has_numbers or cells == header or cells[0].startswith("#"):
         return False
     return not any(_DIGIT.search(vocabulary.heading(f"({cell.strip('()')})").label) for cell in cells)
 
 
-def _merge_headers(upper: list[str], lower: list[str]) -> list[str]:
+def _merge_headers(upper: Cells, lower: Cells) -> list[str]:
     merged, group = [], ""
     for column in range(max(len(upper), len(lower))):
         top, under = (row[column] if column < len(row) else "" for row in (upper, lower))

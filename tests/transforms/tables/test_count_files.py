@@ -129,7 +129,7 @@ def test_what_is_wrong_or_ambiguous_is_named(read, message):
 
 
 def test_published_figures_keep_their_gaps_rows_and_ratings():
-    imported = read_counts(Path(__file__).parents[1] / "data" / "cncert_published_figures.csv")
+    imported = read_counts(Path(__file__).parents[2] / "data" / "cncert_published_figures.csv")
     first = imported.counts[imported.counts.week_start == "2013-03-04"].set_index("indicator")
     assert first.loc["infected_hosts", ["value", "row", "text"]].tolist() == [1384000, 2, "1384000"]
     assert first.value.isna().tolist() == (first.index == "new_vulnerabilities").tolist()
