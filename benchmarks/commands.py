@@ -17,7 +17,7 @@ from xlsxwriter import Workbook
 from benchmarks.processes import sitcast
 from benchmarks.timing import median_seconds, print_ratio
 from flows.cli.demo import sample_site
-from warehouse.export import NIXTLA, USUAL_TABLES
+from warehouse.export.tables import NIXTLA, USUAL_TABLES
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SERIES, INDEX = EXAMPLES / "weekly_series.csv", ("--index", EXAMPLES / "analogue_index.toml")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warehouse import WarehouseError
-from warehouse.export import FORMATS, export
+from warehouse.export.tables import FORMATS, export
 from warehouse.export.workbook import write_workbook
 from warehouse.store import Store
 

@@ -9,6 +9,7 @@ import typer
 from flows.cli.options import HomeOption
 from flows.runtime.home import Home
 from warehouse import SIMULATED_NOTICE
+from warehouse.queries.home import is_simulated
 
 commands = typer.Typer()
 
@@ -20,10 +21,10 @@ def sql(
     home: HomeOption = None,
 ) -> None:
     """Run a read-only query on the warehouse."""
-    from warehouse.queries.adhoc import print_query
+    from warehouse.export.query import print_query
 
     with Home(home).store.reading() as database:
-        if database.value("SELECT origin = 'sample' FROM home"):
+        if is_simulated(database):
             print(SIMULATED_NOTICE, file=sys.stdout if form == "table" else sys.stderr, flush=True)
         print_query(database, query, form)
 
@@ -43,7 +44,7 @@ def export(
     home: HomeOption = None,
 ) -> None:
     """Write tables and views as CSV, Parquet or xlsx. forecasts_nixtla is Nixtla's wide format."""
-    from warehouse.export import FORMATS, USUAL_TABLES, export
+    from warehouse.export.tables import FORMATS, USUAL_TABLES, export
 
     ending = out.suffix.lower().lstrip(".")
     if form and ending in FORMATS and form != ending:
@@ -52,6 +53,6 @@ def export(
         paths = export(
             database, tables or list(USUAL_TABLES), out, form or (ending if ending in FORMATS else "csv")
         )
-        if database.value("SELECT simulated FROM status"):
+        if is_simulated(database):
             print(SIMULATED_NOTICE)
     print(*(f"Wrote {path}" for path in paths), sep="\n")

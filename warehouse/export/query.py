@@ -11,6 +11,7 @@ from duckdb import DuckDBPyRelation, StatementType
 
 from warehouse import WarehouseError
 from warehouse.database import Database
+from warehouse.export.text import write_csv
 
 MOST_ROWS_IN_TABLE = 1000
 READING = ([StatementType.SELECT], [StatementType.MULTI])  # PIVOT is the second
@@ -23,8 +24,6 @@ def print_query(database: Database, sql: str, form: str) -> None:
             width = None if sys.stdout.isatty() else 10_000
             result.show(max_rows=MOST_ROWS_IN_TABLE, max_width=width, max_col_width=200)
         elif form == "csv":
-            from warehouse.export.text import write_csv
-
             write_csv(result, sys.stdout)
         else:
             rows = [dict(zip(result.columns, map(_for_json, row), strict=True)) for row in result.iter_rows()]
