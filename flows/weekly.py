@@ -1,24 +1,23 @@
-"""The weekly flow: everything missing from the site, through to forecasts and alerts."""
+"""The weekly flow: everything that the sources have, through to forecasts and alerts."""
 
-from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
 
 from prefect import flow
 
-from flows import FlowError
-from flows.runtime import clock
+from flows.events.sources import SiteLeftAlone
 from flows.runtime.home import Home
 from flows.runtime.run import Run
-from flows.stages.alert import raise_data_alerts, raise_overdue_alert
-from flows.stages.collect import download, read_archive
+from flows.stages.alert import raise_alerts
+from flows.stages.claims import update_claims
+from flows.stages.collect import check_newest_issue
+from flows.stages.config import checked_config, sources_to_visit
+from flows.stages.fetch import Scope, fetch_sources
 from flows.stages.forecast import update_forecasts
+from flows.stages.freshness import note_overdue, record_looks, those_due
 from flows.stages.index import update_index
 from flows.stages.lifecycle import recorded_run
-from transforms.vocabulary import FIRST_YEAR
-
-# From the last week's Monday to the third day after the next week, the earliest that its issue comes out.
-NEXT_ISSUE_DUE = timedelta(days=16)
+from flows.stages.read import read_archive
 
 
 @flow(name="sitcast-weekly", persist_result=False)
@@ -27,43 +26,30 @@ def weekly(
     site: str | None = None,
     only_when_due: bool = False,
     record_as: Literal["run", "demo"] = "run",
+    only: list[str] | None = None,
 ) -> Run:
     """Collects, checks, indexes, forecasts, alerts and publishes.
 
     Args:
         home: The home folder; by default SITCAST_HOME.
-        site: The site's root; by default SITCAST_SITE, or CNCERT's.
-        only_when_due: Leave the site alone unless an issue is due or the last run failed.
+        site: The root of CNCERT's site; by default SITCAST_SITE, or CNCERT's own.
+        only_when_due: Leave each source alone unless it is due or has failed.
         record_as: The command that `runs` names. The demo's site has an end, so it is never overdue.
+        only: The sources to look at; by default all.
     """
-    with recorded_run(Home(home), record_as) as run:
-        if only_when_due and not _is_due(run):
-            run.outcome, run.findings = "nothing_new", ["No issue is due yet."]
-            return run
-        missed = download(run, site or run.settings.site, FIRST_YEAR, date.max.year, thorough=False)
+    place = Home(home)
+    config = checked_config(place)
+    sources = sources_to_visit(place, config, site, only or ())
+    with recorded_run(place, record_as) as run:
+        if not (sources or config.exists):
+            run.record(SiteLeftAlone())
+        arrivals = fetch_sources(run, those_due(run, sources) if only_when_due else sources, Scope())
         read_archive(run)
+        update_claims(run, config, arrivals)
         update_index(run)
+        check_newest_issue(run)
+        record_looks(run, arrivals)
         update_forecasts(run)
-        _raise_alerts(run, is_listed=bool(missed))
-        if missed:
-            raise FlowError(
-                f"{missed.year} no. {missed.issue} is listed, but could not be had. {missed.message}"
-            )
+        note_overdue(run)
+        raise_alerts(run)
     return run
-
-
-def _is_due(run: Run) -> bool:
-    today = clock.china_today()
-    with run.home.store.reading() as database:
-        status = database.row("FROM status_on(?)", today)
-    return status["state"] != "current" or today >= status["last_week"] + NEXT_ISSUE_DUE
-
-
-def _raise_alerts(run: Run, *, is_listed: bool) -> None:
-    today = clock.china_today()
-    with run.home.store.writing() as database:
-        raise_data_alerts(database, run)
-        status = database.row("FROM status_on(?)", today)
-        if run.outcome == "nothing_new" and not is_listed and today > (status["next_issue_by"] or date.max):
-            run.outcome = "overdue"
-            raise_overdue_alert(database, run, status)

@@ -13,12 +13,14 @@ HomeOption = Annotated[
 ]
 SiteOption = Annotated[
     str | None,
-    typer.Option("--site", metavar="URL", help="The site's root. [default: SITCAST_SITE, or CNCERT's]"),
+    typer.Option(
+        "--site", metavar="URL", help="The root of CNCERT's site. [default: SITCAST_SITE, or its own]"
+    ),
 ]
 EncodingOption = Annotated[
     str | None,
     typer.Option(
-        "--encoding", metavar="NAME", help="A CSV file's encoding, such as gb18030. [default: utf-8]"
+        "--encoding", metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16, GBK or Windows-1252."
     ),
 ]
 IndexOption = Annotated[

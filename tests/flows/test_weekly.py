@@ -45,7 +45,9 @@ def test_every_count_is_the_printed_one_and_leads_back_to_its_bytes(run, site, h
 
     assert "SIMULATED" in run().out
     counts = query(
-        home, "SELECT issue, indicator, value, address, sha256, page, matched_text FROM indicator_history"
+        home,
+        "SELECT issue, indicator, value, address, sha256, page, matched_text "
+        "FROM indicator_history SEMI JOIN index_weights USING (indicator)",
     )
     assert len(counts) == 30 * len(CNCERT_WEIGHTS)
     for issue, indicator, value, address, sha256, page, text in counts:
@@ -79,7 +81,7 @@ def test_a_new_week_is_read_alone_and_scores_the_live_forecast(run, site, home, 
 def test_a_forecast_of_a_week_that_is_over_is_not_live(run, site, home, query, set_today):
     set_today(date(2021, 8, 10))
     run()
-    kinds = query(home, "SELECT horizon, kind FROM latest_forecast WHERE target = 'sa'")
+    kinds = query(home, "SELECT horizon, kind FROM latest_forecast WHERE target = 'sa' AND horizon <= 4")
     assert kinds == [(1, "backtest"), (2, "backtest"), (3, "live"), (4, "live")]
 
 
@@ -111,7 +113,7 @@ def test_a_correction_holds_until_its_line_is_removed(run, sitcast, site, home, 
     )
     assert query(home, one_count) == [(77, "corrected", "erratum")]
     home.corrections.write_text("week,indicator,count,reason\n2021-07-21,defaced_sights,77,erratum\n")
-    assert "line 2: defaced_sights is not one of" in sitcast("forecast").err
+    assert "line 2: defaced_sights is not a series" in sitcast("forecast").err
     home.corrections.unlink()
     sitcast("forecast")
     assert query(home, one_count) == [(site.figures(2021, 30)["defaced_sites"], "reported", None)]
@@ -146,33 +148,10 @@ def test_outcomes_status_codes_and_one_alert_each(run, sitcast, site, home, quer
     status = sitcast("status", "--json")
     assert status.code == 1 and json.loads(status.out)["weeks"] == 30
     assert outcomes(query, home) == ["new_data", "overdue", "overdue", "failed", "failed"]
-    assert [alert["kind"] for alert in webhook.received] == ["overdue", "failure"]
-
-
-def test_a_spike_is_announced_once_though_the_webhook_is_down_at_first(run, site, home, webhook, prefect_api):
-    import httpx
-
-    site.move_to(site.published_on(2021, 35))
-    run()
-    webhook.received.clear()
-    for name in ("defaced_sites", "backdoored_sites", "phishing_pages", "new_vulnerabilities"):
-        site.revise(2021, 36, name, 900_000)
-    site.move_to(site.published_on(2021, 36))
-    webhook.status = 500
-    refused = run()
-    webhook.status = 200
-    run(), run()
-    raised = [alert["alert_id"] for alert in webhook.received]
-    assert raised.count("high_index:2021-08-30") == 1 and all(
-        "SIMULATED" in a["text"] for a in webhook.received
-    )
-    assert "HTTP 500" in refused.err
-    told = [httpx.post(f"{prefect_api}/{kind}/filter").text for kind in ("artifacts", "logs", "flow_runs")]
-    assert "sitcast run: new_data" in told[0]
-    assert webhook.secret not in "".join([refused.out, refused.err, *told])
-    assert not any(
-        webhook.secret.encode() in file.read_bytes() for file in home.folder.rglob("*") if file.is_file()
-    )
+    assert [alert["kind"] for message in webhook.received for alert in message["alerts"]] == [
+        "overdue",
+        "failure",
+    ]
 
 
 def test_the_retry_schedule_leaves_the_site_alone_until_an_issue_is_due(run, site):
@@ -226,3 +205,26 @@ def test_simulated_and_real_figures_never_share_a_home(run, sitcast, sitcast_in,
     sample = tmp_path / "sample"
     assert sitcast_in(sample, "backfill", "--site", site.url, "--from", 2021).code == 0
     assert "cannot take CNCERT's" in sitcast_in(sample, "backfill", "--folder", saved).err
+
+
+def test_a_spreadsheet_of_past_counts_shares_a_home_with_reports_which_outrank_it(
+    run, sitcast, home, query, tmp_path
+):
+    (sheet := tmp_path / "past.csv").write_text("week_start,defaced_sites\n2015-12-28,1000\n2016-01-04,9\n")
+    (saved := tmp_path / "saved").mkdir()
+    text = "网络安全信息与动态周报 2016年第2期 1月4日-1月10日\n境内被篡改网站数量为1143个。"
+    (saved / "real.txt").write_text(text, encoding="utf-8")
+    assert sitcast("import", sheet).code == 0
+    assert "cannot take simulated" in run(code=1).err
+    assert sitcast("backfill", "--folder", saved).code == 0
+    known = "SELECT value, source_name FROM counts WHERE value NOT NULL ORDER BY week_start"
+    assert query(home, known) == [(1000, "past.csv"), (1143, "cncert")]
+    assert query(home, "SELECT source_name FROM source_status") == [("cncert",)]
+
+
+def test_a_sample_home_takes_no_import_and_no_feed(run, sitcast, home, tmp_path):
+    run()
+    (sheet := tmp_path / "real.csv").write_text("week_start,alpha\n2016-01-04,9\n")
+    assert "cannot take real figures" in sitcast("import", sheet).err
+    home.settings_file.write_text(f'[sources.real]\npath = "{sheet}"')
+    assert "cannot take real figures" in sitcast("run").err

@@ -11,6 +11,7 @@ SERIES = table(
     source_name=("VARCHAR NOT NULL", "The source that gives it."),
     label=("VARCHAR", "Your own label for it; null if you gave none."),
     country=("VARCHAR", "The country whose holidays it keeps, as two letters; null if you gave none."),
+    was=("VARCHAR[]", "Its earlier names."),
 )
 
 INDICES = table(

@@ -18,11 +18,9 @@ WITH known AS (
     FROM counts c JOIN series s USING (indicator)
     WHERE c.value IS NOT NULL OR c.change_pct IS NOT NULL GROUP BY ALL
 ), timed AS (
-    SELECT sources.rowid AS place, sources.* EXCLUDE (failure), known.* EXCLUDE (source_name),
+    SELECT sources.rowid AS place, sources.*, known.* EXCLUDE (source_name),
            CASE WHEN (SELECT arg_max(command, rowid) FROM runs WHERE command IN ('run', 'backfill', 'demo'))
-                IS DISTINCT FROM 'demo' THEN last_week + 13 + grace_days END AS expected_by,
-           coalesce(failure, CASE WHEN last_week > today THEN 'It holds the week of ' || last_week
-               || ', which has not begun. `sitcast forecast` holds that week back.' END) AS failure
+                IS DISTINCT FROM 'demo' THEN last_week + 13 + grace_days END AS expected_by
     FROM sources LEFT JOIN known USING (source_name)
 )
 SELECT source_name, kind,
@@ -61,7 +59,7 @@ SELECT CASE WHEN last_outcome = 'failed' OR any_failed THEN 'failed' WHEN weeks 
             WHEN any_overdue THEN 'overdue' ELSE 'current' END AS state,
        origin, is_simulated() AS simulated, index_name, first_week, last_week, weeks,
        today - (last_week + 6) AS days_since_last_week, next_issue_by,
-       (SELECT max(reference_date) FROM forecast_versions) AS forecast_reference_date,
+       (SELECT max(reference_date) FROM outlook) AS forecast_reference_date,
        last_command, last_run_at, last_outcome, last_message
 FROM home, known, last_run, followed
 """

@@ -1,16 +1,29 @@
-"""Commands that bring counts in."""
+"""Commands that name the sources, and bring their counts in."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from flows.cli.options import EncodingOption, HomeOption, IndexOption, SiteOption
+from flows.cli.options import HomeOption, SiteOption
 from flows.runtime import clock
 from flows.runtime.home import Home
 from transforms.vocabulary import FIRST_YEAR, LAST_PAPER_YEAR
 
 commands = typer.Typer()
+
+OnlyOption = Annotated[
+    list[str] | None,
+    typer.Option("--source", metavar="NAME", help="Look at this source alone; repeat for several."),
+]
+
+
+@commands.command()
+def init(home: HomeOption = None) -> None:
+    """Write sitcast.toml in the home, with the open feeds and examples to edit."""
+    from flows.stages.first_file import write_first_file
+
+    print(f"Wrote {write_first_file(Home(home))}. Edit it if you like. Next: `sitcast run`.")
 
 
 @commands.command()
@@ -18,18 +31,18 @@ def run(
     site: SiteOption = None,
     home: HomeOption = None,
     only_when_due: Annotated[
-        bool, typer.Option("--only-when-due", help="Leave the site alone unless an issue is due.")
+        bool, typer.Option("--only-when-due", help="Leave each source alone unless it is due.")
     ] = False,
+    only: OnlyOption = None,
 ) -> None:
-    """Run the weekly flow: fetch what is missing, check, index, forecast and publish."""
+    """Run the weekly flow: fetch from every source, check, index, forecast, alert and publish."""
     from flows.runtime.prefect_server import prefect_server
     from flows.views.run import print_run
 
-    place = Home(home)
-    with prefect_server(place):
+    with prefect_server(place := _checked(home)):
         from flows.weekly import weekly
 
-        print_run(weekly(place.folder, site, only_when_due))
+        print_run(weekly(place.folder, site, only_when_due, only=only))
 
 
 @commands.command()
@@ -59,41 +72,25 @@ def backfill(
     ] = None,
     forecast: Annotated[bool, typer.Option(help="Train and forecast afterwards.")] = True,
     site: SiteOption = None,
+    only: OnlyOption = None,
     home: HomeOption = None,
 ) -> None:
-    """Fetch past years, or take a folder of saved reports. Resumes where it stopped."""
+    """Fetch every source's past years, or take a folder of saved reports. Resumes where it stopped."""
     from flows.runtime.prefect_server import prefect_server
     from flows.views.run import print_run
 
-    if folder and (site or first_year or last_year):
+    if folder and (site or first_year or last_year or only):
         raise typer.BadParameter(
-            "--folder takes every report in the folder, and goes without --site, --from and --to."
+            "--folder takes every report in the folder, and goes without --site, --source, --from and --to."
         )
     first = first_year or FIRST_YEAR
     last = last_year or (LAST_PAPER_YEAR if first <= LAST_PAPER_YEAR else clock.china_today().year)
     if first > last:
         raise typer.BadParameter(f"--from {first} is after --to {last}.")
-    place = Home(home)
-    with prefect_server(place):
+    with prefect_server(place := _checked(home)):
         from flows.backfill import backfill
 
-        print_run(backfill(place.folder, site, first, last, folder, forecast), by_year=True)
-
-
-@commands.command("import")
-def import_(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, metavar="FILE")],
-    index: IndexOption = None,
-    encoding: EncodingOption = None,
-    home: HomeOption = None,
-) -> None:
-    """Load counts from a CSV or xlsx file, wide or long, and update the index."""
-    from flows.views.run import print_run
-
-    place = Home(home)
-    from flows.importing import import_counts
-
-    print_run(import_counts(file, place.folder, index, encoding), by_year=True)
+        print_run(backfill(place.folder, site, first, last, folder, forecast, only), by_year=True)
 
 
 @commands.command()
@@ -106,3 +103,11 @@ def reread(home: HomeOption = None) -> None:
     from flows.forecast import forecast
 
     print_run(forecast(place.folder, reread=True), by_year=True)
+
+
+def _checked(home: Path | None) -> Home:
+    """A mistake in sitcast.toml is told before a server is started."""
+    from transforms.config.file import read_config
+
+    read_config((place := Home(home)).settings_file)
+    return place

@@ -18,16 +18,17 @@ STATUS_CODES = {"current": 0, "failed": 1, "overdue": 3, "empty": 4}
 
 @commands.command()
 def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
-    """Say how fresh the data is. Exits 0 if current, 1 if failed, 3 if overdue, 4 if empty."""
-    from flows.views.status import describe_status
+    """Say how fresh each source is. Exits 0 if current, 1 if failed, 3 if overdue, 4 if empty."""
+    from flows.views.status import describe_status, empty_status
+    from warehouse.queries.sources import home_status, source_statuses
 
-    place = Home(home)
+    place, today = Home(home), clock.china_today()
     if place.store.newest:
         with place.store.reading() as database:
-            found = database.row(f"FROM status_on(DATE '{clock.china_today()}')")
+            found = home_status(database, today) | {"sources": source_statuses(database, today)}
             text = describe_status(database, found, place)
     else:
-        found, text = {"state": "empty"}, f"State: empty. {place.advice_when_empty}"
+        found, text = {"state": "empty"}, f"State: empty. {empty_status(place)}"
     print(json.dumps(found, default=str, ensure_ascii=False) if as_json else text)
     raise typer.Exit(STATUS_CODES[found["state"]])
 
@@ -39,9 +40,22 @@ def doctor(
         Path | None,
         typer.Option(callback=writable_file, metavar="FILE.zip", help="[default: doctor.zip in the home]"),
     ] = None,
+    send_test: Annotated[
+        bool, typer.Option("--send-test", help="Send a trial alert to each channel.")
+    ] = False,
     home: HomeOption = None,
 ) -> None:
-    """Check the set-up and the site. Names the stage that no longer fits, and saves a bug-report bundle."""
-    from flows.stages.diagnose import check_up
+    """Check the set-up and every source. Names the step that fails, and saves a bug-report bundle."""
+    from flows.stages.alert import send_trial
+    from flows.stages.diagnose import diagnose
+    from flows.views import describe
+    from flows.views.terminal import say
 
-    raise typer.Exit(0 if check_up(Home(home), site, bundle) else 1)
+    place, is_well = Home(home), True
+    for event in diagnose(place, site, bundle):
+        say(describe(event), "red" if event.is_failure else None)
+        is_well &= not event.is_failure
+    for offer in send_trial(place) if send_test else ():
+        say(describe(offer), "red" if offer.refusal else None)
+        is_well &= not offer.refusal
+    raise typer.Exit(0 if is_well else 1)

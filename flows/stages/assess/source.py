@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from transforms.config.sources import ReadingsSource
 
 from flows import FlowError
 from flows.runtime.run import Run
@@ -17,6 +16,7 @@ from flows.views.assess import alert_message
 from transforms import InputError
 from transforms.assessment.history import worst_rise
 from transforms.assessment.readings import NoScores
+from transforms.config.sources import ReadingsSource
 from warehouse.database import Database
 from warehouse.queries.assessment import newest_assessed, source_keys, withdraw_address
 

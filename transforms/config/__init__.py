@@ -1,0 +1,1 @@
+"""A home's `sitcast.toml`: its sources, the settings of its series, and its indices."""
