@@ -25,7 +25,9 @@ def count_of(match: re.Match[str], units: str) -> Figure | None:
 def change_of(match: re.Match[str]) -> Figure | None:
     """A match of SIGNED_CHANGE in percent. A rise of 1.2倍 is one of 120%; no fall can pass 100%."""
     if match["level"]:
-        return 0.0, 1.0 if re.search(f"{ROUGHLY}|明显|相当", match[0]) else 0.1  # "about level" is the vaguer
+        return 0.0, 1.0 if re.search(
+            f"{ROUGHLY}|明显|相当|差不多", match[0]
+        ) else 0.1  # "about level" is the vaguer
     value, precision = scaled(match["size"], 100 if match["per"] == "倍" else 1)
     if match["up"]:
         return value, precision

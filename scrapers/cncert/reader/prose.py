@@ -18,6 +18,8 @@ from scrapers.cncert.reader.labels import (
     OTHER_PLACE,
     OTHER_TIME,
     QUANTITY,
+    REMARKS,
+    ROUGHLY,
     UP,
     WRAPPED_LABELS,
     Label,
@@ -36,7 +38,7 @@ _ADVERB = (
     "|依然|仍然|[又也则暴猛骤飙急略])"
 )
 _VERB = f"{_ADVERB}{{0,2}}(?:{UP}|{DOWN})(?<!幅)"
-_THAN = "(?:相较于?|较之?|相比于?|对比|[比与和同])"
+_THAN = "(?:相较于?|较之?|相比于?|对比|[比与和同跟])"
 _COMPARED = "(?:的?(?:数据|数量|水平))?(?:相?对?比较?|相较)?(?:而言|来[看说])?"
 _BASIS = rf"(?:周?环比|{_THAN}?{_LAST_WEEK}(?:[的(]?{_AMOUNT}\)?)?{_COMPARED},?){{0,3}}{_ADVERB}{{0,2}}:?"
 _TREND = f"(?:呈现?|出现了?|保持|延续)?{_VERB}(?:的?[趋态]势|势头|明显|显著|较[快多大])?"
@@ -44,7 +46,7 @@ _ROSE_TO = f"(?:{_VERB}[至到为]|(?<=[%倍个台次万])[至到])了?"
 _STATED = f"(?:{_ROSE_TO}|总?共[计有]?|[总合]计|高?达到?了?|[为是有计:]|大?约){{0,4}}"
 
 _COUNT = re.compile(f"(?P<stated>{_STATED}){COUNT}")
-_CHANGE = re.compile(_BASIS + SIGNED_CHANGE)
+_CHANGE = re.compile(f"(?:(?:{ROUGHLY})(?={_THAN}))?{_BASIS}{SIGNED_CHANGE}")
 _MULTIPLE = re.compile(f"约?(?:是|为|达到?|{_VERB}[至到为]){_LAST_WEEK}的(?P<size>{NUMBER})(?P<per>倍|%)")
 # Words and figures that may stand between a label and its own figures, and are not those.
 _NOT_ITS_OWN = (
@@ -53,6 +55,7 @@ _NOT_ITS_OWN = (
     f"[由从]{_AMOUNT}(?={_VERB})",
     f"{_BASIS}{_VERB}了?约?{_AMOUNT}(?=[,(]|(?<=[个台次万])[至到达])",  # a difference
     f"{_BASIS}{_TREND}(?=,)",  # only a direction
+    f"{_ADVERB}?(?:{REMARKS})(?=,)",
     f"(?:[较比]{_LAST_WEEK}(?:的?{_AMOUNT})?|环比)(?={_VERB}[至到为])",
     rf"约?占[^,;。()\d]{{0,12}}{NUMBER}%",  # a share
     r"\[\d\d?\]|注?\d\d?(?=约?[为达]|[较比]上周|环比|数量|总数)",  # a footnote's mark
