@@ -11,9 +11,8 @@ from flows.runtime.run import Run
 from flows.runtime.tasks import stage
 from flows.stages.origin import claim_for_reports
 from flows.stages.read import read_all
-from flows.stages.read import read_archive as read_archive
 from scrapers.archive import Archive, read_saved
-from scrapers.cncert.collect import Failure, collect
+from scrapers.cncert.collect import collect
 from scrapers.cncert.facts import Reading, Refusal
 from warehouse.queries import reports as queries
 
@@ -21,7 +20,7 @@ REPORT_SUFFIXES = (".pdf", ".html", ".htm", ".txt")
 
 
 @stage
-def download(run: Run, site: str, first_year: int, last_year: int, *, thorough: bool) -> Failure | None:
+def download(run: Run, site: str, first_year: int, last_year: int, *, thorough: bool) -> None:
     with run.home.store.reading() as database:
         refused = queries.refused_checksums(database)
         failed_before = queries.failed_downloads(database, first_year, last_year)
@@ -42,7 +41,6 @@ def download(run: Run, site: str, first_year: int, last_year: int, *, thorough: 
         with run.home.store.writing() as database:
             queries.replace_failed_downloads(database, first_year, last_year, failures)
     run.record(ReportsDownloaded(len(collected.downloaded), len(failures)))
-    return collected.newest_failure
 
 
 def take_folder(run: Run, folder: Path) -> dict[str, Reading | Refusal]:

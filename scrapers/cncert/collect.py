@@ -36,12 +36,6 @@ class Collected:
     downloaded: list[Row] = field(default_factory=list)  # new or replaced
     failures: list[Failure] = field(default_factory=list)
 
-    @property
-    def newest_failure(self) -> Failure | None:
-        """Set if the newest listed issue could not be had, which is never "nothing new"."""
-        newest = max(((row.year, row.issue) for row in self.listed), default=None)
-        return next((failure for failure in self.failures if (failure.year, failure.issue) == newest), None)
-
 
 def collect(
     site: str,

@@ -60,6 +60,13 @@ def test_a_refused_newest_report_fails_each_run_until_the_site_mends_it(
     assert weeks_counted(query, home) == 7
 
 
+@pytest.mark.parametrize(("issue", "failures"), [(6, []), (7, ["not_pdf"])])
+def test_only_the_newest_download_fails_the_run(weekly, site, monkeypatch, issue, failures):
+    sound = site.pdf
+    monkeypatch.setattr(site, "pdf", lambda *asked: b"<html>" if asked[1] == issue else sound(*asked))
+    assert [event.code for event in weekly().failures] == failures
+
+
 def test_a_failed_re_read_keeps_the_reading_and_a_workers_version_is_kept(weekly, home, query, monkeypatch):
     weekly()
     facts, read_reports = query(home, "FROM facts ORDER BY ALL"), read.read_reports

@@ -74,16 +74,10 @@ def test_one_bad_issue_is_reported_and_tried_again_later(server, archive, run, p
     good, server.routes[path] = server.routes[path], route
     collected = run()
     assert [(failure.issue, failure.code) for failure in collected.failures] == [(2, code)]
-    assert (len(archive.reports()), collected.newest_failure) == (11, None)
+    assert len(archive.reports()) == 11
     server.routes[path] = good
     assert issues(run().downloaded) == [2]
     assert list_path(2) not in server.requests
-
-
-def test_a_failure_of_the_newest_issue_stands_out(server, run):
-    publish(server, [1, 2])
-    server.routes["/f/2.pdf"] = 404
-    assert run().newest_failure.issue == 2
 
 
 def test_links_to_another_host_are_not_followed(server, start_server, run):
