@@ -104,26 +104,24 @@ class StreamedTable:
         frame = pd.DataFrame(dict(zip(columns, cells, strict=True)), index=line + starts[:-1])
         dates = frame[columns[0]]
         odd = dates[(dates < "0") | (dates >= ":")]
-        if len(odd := odd[~odd.str.contains(_STARTS_AS_A_DATE)]):
-            texts = block.split("\n")
-            spans = zip(odd.index - line, starts[np.searchsorted(starts, odd.index - line) + 1], strict=True)
-            rows = split_lines(self.file.name, ("\n".join(texts[slice(*span)]) for span in spans), separator)
-            kept = [
-                self._is_data(tuple(map(str.strip, cells)), columns[0]) for _, cells in islice(rows, len(odd))
-            ]
-            frame = frame.drop(odd.index[~np.array(kept)])
+        odd = odd.index[~odd.str.contains(_STARTS_AS_A_DATE)]
+        if len(odd := odd[np.isin(odd - line + 1, starts, kind="table")]):  # a row of several lines is data
+            codes, texts = pd.factorize(np.array(block.split("\n"), object)[odd - line])
+            rows = split_lines(self.file.name, texts, separator)
+            kept = np.array([self._is_data(tuple(map(str.strip, cells)), columns[0]) for _, cells in rows])
+            frame = frame.drop(odd[~kept[codes]])
         return frame
 
     def _irregular_rows(
         self, block: str, rest: Iterator[str], separator: str, line: int
     ) -> tuple[list[Row], int]:
         """The block's rows, of which the last may run on past it, and the line that follows them."""
-        end, rows = line + block.removesuffix("\n").count("\n") + 1, []
+        end = line + block.removesuffix("\n").count("\n") + 1
+        rows: list[Row] = []
         for row in split_lines(self.file.name, chain(StringIO(block), rest), separator, line):
-            rows.append(row)
+            rows += filled([row])
             if (line := row[0] + 1 + "".join(row[1]).count("\n")) >= end:
                 break
-        rows = list(filled(rows))
         if not block.endswith("\n") and len(rows) > 1 and len(rows[-1][1]) < self.width == len(rows[-2][1]):
             last = rows[-1][1]
             if not is_footer(last) or not re.search(r"^#|[ :]|^\D+$", last[0]):  # INC00 is no note

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from transforms.tables.counts import one_row_each
 from transforms.tables.errors import NoRows
 from transforms.tables.headers import Vocabulary, plain
+from transforms.tables.repeats import one_row_each
 from transforms.tables.series import FIGURE_COLUMNS, read_long_figures
 from transforms.tables.table import read_table
 from transforms.tables.tally import empty_frame

@@ -14,7 +14,15 @@ from transforms.tables.files import File, opened
 from transforms.tables.headers import Vocabulary, plain
 from transforms.tables.keys import DEFAULT_READING, Reading
 from transforms.tables.numbers import is_blank, read_numbers
-from transforms.tables.selection import categories, matches, named_columns, pinned_series
+from transforms.tables.repeats import one_row_each
+from transforms.tables.selection import (
+    categories,
+    matches,
+    misspelt_values,
+    named_columns,
+    pinned_series,
+    values_seen,
+)
 from transforms.tables.series import (
     FIGURE_COLUMNS,
     INDICATOR_LABELS,
@@ -63,7 +71,8 @@ def read_counts(path: Path | str, encoding: str | None = None) -> ImportedCounts
     return ImportedCounts(counts, tally.ratings, tally.ignored_columns)
 
 
-def find_counts(file: File, reading: Reading) -> Table:
+def find_counts(file: File, reading: Reading) -> tuple[Table, list[str]]:
+    """The rows that `where` keeps, and any notes on it."""
     vocabulary = Vocabulary(_COLUMNS, exact=["value", *INDICATOR_LABELS], named=named_columns(reading))
     table = whole_table(file, reading, vocabulary, WEEK_ADVICE)
     if _UNIT_IN_TITLE.search(table.notes):
@@ -71,13 +80,14 @@ def find_counts(file: File, reading: Reading) -> Table:
             f"{table.name} states a unit outside its table, without saying for which columns. "
             "Move it to their headings, as in 感染主机(万)."
         )
+    notes = misspelt_values(reading, values_seen(table, reading))
     if not (kept := matches(table, reading)).any():
-        raise NoRows(f"{table.name} has no row with the values that `where` asks for.")
-    return table.only(kept)
+        raise NoRows(" ".join([f"{table.name} has no row with the values that `where` asks for.", *notes]))
+    return table.only(kept), notes
 
 
 def tally_counts(file: File, reading: Reading, name: str) -> Tally:
-    table = find_counts(file, reading)
+    table, notes = find_counts(file, reading)
     dating = read_weeks(table, reading)
     refuse_longer_periods(table, dating)
     counts, used = _read_counts(table, dating, reading, name)
@@ -108,40 +118,7 @@ def tally_counts(file: File, reading: Reading, name: str) -> Tally:
             for column, heading in enumerate(table.headings)
             if heading.text and column not in used and heading.role not in roles
         ),
-        notes=(dating.note,) if dating.note else (),
-    )
-
-
-def one_row_each(table: Table, figures: pd.DataFrame, dating: Dating) -> pd.DataFrame:
-    """One row for each series and day or week. Exact repeats are dropped, and rows that disagree refused."""
-    places = table.cells.index.get_indexer(figures.index)
-    days, periods = (dates.to_numpy()[places] for dates in (dating.days, dating.periods))
-    figures = figures.assign(written=days, day=periods, row=figures.index).reset_index(drop=True)
-    key = ["day", "indicator"]
-    if figures.duplicated(key).any():
-        for figure in ("value", "change_pct"):
-            _refuse_disagreement(table, figures.dropna(subset=figure), figure)
-        known_first = figures.sort_values(["value", "change_pct"], kind="stable")
-        figures = known_first.groupby(key, as_index=False).first()
-    figures = figures.sort_values(key).assign(last_row=lambda found: found["row"], rows_counted=1)
-    return shaped(figures, COUNT_COLUMNS)
-
-
-def _refuse_disagreement(table: Table, figures: pd.DataFrame, figure: str) -> None:
-    key = ["day", "indicator"]
-    distinct = figures.drop_duplicates([*key, "written", figure])
-    clashes = distinct[distinct.duplicated(key, keep=False)].sort_values([*key, "row"])
-    if clashes.empty:
-        return
-    one, other = clashes.iloc[0], clashes.iloc[1]
-    if one["written"] == other["written"]:
-        fix = "Keep one of them or, to add them up, set `rows` to events and name their column with `value`."
-    else:
-        fix = "If the data is daily, set `rows` to days; if each row is one event, to events."
-    raise InputError(
-        f"{table.place(other['row'])}: {other['indicator']} is {other[figure]:.15g} for "
-        f"{other['written']:%Y-%m-%d}, but {one[figure]:.15g} at {table.place(one['row'])}"
-        f"{', in the same week' * (one['written'] != other['written'])}. {fix}"
+        notes=tuple(filter(None, [dating.note, *notes])),
     )
 
 
@@ -162,7 +139,16 @@ def _read_counts(
     else:
         filters = {table.named(column, "where") for column in reading.where}
         figures, used = read_wide_figures(table, name, passed_over={dating.column, *filters})
-    return one_row_each(table, figures, dating), used
+    return one_row_each(table, figures, dating, _labels(table, used)), used
+
+
+def _labels(table: Table, used: set[int | None]) -> list[int]:
+    """The columns that may tell rows of one date apart, as a region or a ticket's number does."""
+    return [
+        column
+        for column, heading in enumerate(table.headings)
+        if column not in used and (heading.role is None or heading.label == "id")
+    ]
 
 
 def _only_count_column(table: Table, passed_over: set[int]) -> int:

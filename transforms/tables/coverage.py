@@ -44,39 +44,35 @@ class Coverage:
 
 def coverage_of(deliveries: Sequence[Delivery], row_days: np.ndarray, rows: np.ndarray) -> Coverage:
     """`rows` is how many rows stand on each of `row_days`."""
-    spans = [(delivery.tally.first_day, _last_day_of(delivery, deliveries)) for delivery in deliveries]
-    start = day_number(monday_of(min(first for first, _ in spans)))
-    end = max(max(last for _, last in spans), *(delivery.tally.last_day for delivery in deliveries))
-    speaker = np.full(day_number(sunday_of(end)) + 1 - start, -1)
-    vouched = np.zeros(len(speaker), bool)
-    for position, (delivery, (first, last)) in enumerate(zip(deliveries, spans, strict=True)):
-        speaker[day_number(first) - start : day_number(max(last, delivery.tally.last_day)) + 1 - start] = (
-            position
-        )
-        vouched[day_number(first) - start : max(day_number(last) + 1 - start, 0)] = True
-    first_day = int((speaker >= 0).argmax())
-    last_day = int(np.flatnonzero(vouched).max(initial=-1))
+    tallies = [delivery.tally for delivery in deliveries]
+    whole_to = [_last_whole_day(delivery, tallies) for delivery in deliveries]
+    lasts = [max(tally.last_day, last) for tally, last in zip(tallies, whole_to, strict=True)]
+    start = day_number(monday_of(min(tally.first_day for tally in tallies)))
+    speaker = np.full(day_number(sunday_of(max(lasts))) + 1 - start, -1)
+    for position, (tally, last) in enumerate(zip(tallies, lasts, strict=True)):
+        speaker[day_number(tally.first_day) - start : day_number(last) + 1 - start] = position
+    vouched = speaker >= 0
+    first_day, last_day = int(vouched.argmax()), max(day_number(max(whole_to)) - start, -1)
     daily = np.bincount(row_days - start, rows, len(speaker))
-    inner = slice(first_day, max(last_day, 0))
-    for gap in _gaps(vouched, inner):
-        vouched[gap] = _is_quiet(gap, daily, speaker >= 0, [delivery.tally for delivery in deliveries])
+    for gap in _gaps(vouched):
+        vouched[gap] = _is_quiet(gap, daily, speaker >= 0, tallies)
     return Coverage(start, speaker, vouched, first_day, last_day)
 
 
-def _last_day_of(delivery: Delivery, deliveries: Sequence[Delivery]) -> date:
+def _last_whole_day(delivery: Delivery, tallies: list[Tally]) -> date:
     """Silence after the newest row shows nothing, but a fetch shows that row's week to be whole."""
     tally = delivery.tally
     last = sunday_of(tally.last_day) if delivery.fetched and tally.rows == "events" else tally.last_day
     # In a folder every file has the same `through`, which can be true only of the one that ends last.
-    alike = (other.tally.last_day for other in deliveries if other.tally.through == tally.through)
+    alike = (other.last_day for other in tallies if other.through == tally.through)
     if tally.through and tally.last_day == max(alike):
         last = max(last, tally.through)
     return min(last, delivery.received_on - timedelta(days=1))
 
 
-def _gaps(vouched: np.ndarray, inner: slice) -> list[np.ndarray]:
-    days = np.flatnonzero(~vouched[inner]) + inner.start
-    return [gap for gap in np.split(days, np.flatnonzero(np.diff(days) > 1) + 1) if len(gap)]
+def _gaps(spoken_for: np.ndarray) -> list[np.ndarray]:
+    days = np.flatnonzero(spoken_for)
+    return [np.arange(days[at] + 1, days[at + 1]) for at in np.flatnonzero(np.diff(days) > 1)]
 
 
 def _is_quiet(gap: np.ndarray, daily: np.ndarray, spoken_for: np.ndarray, tallies: list[Tally]) -> np.ndarray:

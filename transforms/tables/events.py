@@ -14,7 +14,14 @@ from transforms.tables.files import File
 from transforms.tables.headers import Vocabulary
 from transforms.tables.keys import Reading
 from transforms.tables.numbers import read_numbers
-from transforms.tables.selection import categories, matches, named_columns, pinned_series
+from transforms.tables.selection import (
+    categories,
+    matches,
+    misspelt_values,
+    named_columns,
+    pinned_series,
+    values_seen,
+)
 from transforms.tables.series import check_counts
 from transforms.tables.table import Table
 from transforms.tables.tally import COUNT_COLUMNS, Tally, shaped
@@ -105,6 +112,7 @@ class _Counter:
     parts: list[pd.DataFrame] = field(default_factory=list)  # events if it keeps ids, else their counts
     series: dict[str, int] = field(default_factory=dict)
     spans: list[tuple[np.datetime64, np.datetime64, int]] = field(default_factory=list)
+    filtered_on: set[tuple[str, str]] = field(default_factory=set)
     rows: int = 0
     undated: int = 0
 
@@ -140,7 +148,7 @@ class _Counter:
             timezone=reading.timezone,
             through=reading.through,
             pinned_series=pinned_series(reading, self.name),
-            notes=tuple(notes),
+            notes=(*notes, *misspelt_values(reading, self.filtered_on)),
         )
 
 
@@ -154,6 +162,7 @@ def _counted(table: StreamedTable, days: EventDays, reading: Reading, name: str)
         if days.doubt and len(days.orders) == 1:
             break  # the order is settled now, and the rows before must be read again
         dated = ~np.isnat(dates)
+        counter.filtered_on |= values_seen(chunk, reading)
         counter.rows += len(dates)
         counter.undated += int((~dated).sum())
         if dated.any():

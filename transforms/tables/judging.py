@@ -77,7 +77,7 @@ def _measures(
     if earlier is None:  # later, a week's export may well have no row that `where` keeps
         measures["rows"] = (
             len(tally.counts),
-            f"{file_name} has no row with the values that `where` asks for.",
+            f"{file_name} has no row with the values that `where` asks for. {' '.join(tally.notes)}".strip(),
         )
     elif earlier.rows == tally.rows:
         measures["share_kept"] = _share_kept(tally, earlier, file_name, keeps_its_length)

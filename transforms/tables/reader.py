@@ -72,7 +72,7 @@ def counted_rows(
     with opened(path, file_name, reading.encoding) as file:
         if reading.rows == "events":
             return _event_rows(file, reading, name, series, week_start)
-        table, counts = find_counts(file, reading), tally_counts(file, reading, name).counts
+        table, counts = find_counts(file, reading)[0], tally_counts(file, reading, name).counts
     counts = counts[_in_week(counts["day"], week_start) & counts["indicator"].isin(series)]
     kept = _in_week(read_weeks(table, reading).periods, week_start)
     if not reading.by:

@@ -22,6 +22,7 @@ from transforms.tables.grid import (
 from transforms.tables.headers import plain
 from transforms.tables.keys import did_you_mean
 
+LIST_SEPARATOR = ",\u2063"  # shows as a comma, but cannot be taken for one inside an item
 MAX_NESTING = 20
 KEYS_WITHIN_RECORDS = 10_000  # of JSON lines
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=true_number, parse_constant=str, strict=False)
@@ -138,5 +139,5 @@ def _text(name: str, value: Any, depth: int = 1) -> str:
     if depth > MAX_NESTING:
         raise _too_deep(name)
     if isinstance(value, list):
-        return ", ".join(_text(name, item, depth + 1) for item in value)
+        return LIST_SEPARATOR.join(_text(name, item, depth + 1) for item in value)
     return "" if value is None or isinstance(value, dict) else str(value)

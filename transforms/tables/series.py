@@ -11,7 +11,6 @@ from transforms.tables.numbers import read_numbers
 from transforms.tables.table import Table
 
 MAX_SERIES = 1_000
-MAX_NAME = 100
 CUMULATIVE = "is a running total. Give each week's own count, or choose another column with `value`."
 _AMOUNT = "(数量?|总数|总量|个数)?"
 INDICATOR_LABELS = {
@@ -43,10 +42,6 @@ def name_of(heading: Heading) -> str:
 
 def label_series(label: str) -> str:
     return name_of(_INDICATORS.heading(label))
-
-
-def category_series(source: str, value: str) -> str:
-    return f"{source}_{series_name(value[:MAX_NAME])}"
 
 
 def read_series(table: Table, column: int) -> tuple[pd.Series, pd.Series]:

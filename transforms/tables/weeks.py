@@ -36,7 +36,7 @@ _HALF_A_WEEK = pd.Timedelta(days=3)
 
 class Dating(NamedTuple):
     column: int
-    days: pd.Series  # as written
+    times: pd.Series  # as written
     periods: pd.Series  # each row's Monday or, for daily rows, its day
     note: str  # how the dates were taken, unless they are Mondays
 
@@ -54,11 +54,11 @@ def read_weeks(table: Table, reading: Reading = DEFAULT_READING) -> Dating:
     days = times.dt.normalize()
     if reading.rows == "days":
         _refuse_foreign_midnights(table, column, times, reading)
-        return Dating(column, days, days, "")
+        return Dating(column, times, days, "")
     if not (side := _side(table, column, days, reading)) and (days.dt.day_of_week == 6).all():
         _refuse_foreign_midnights(table, column, times, reading)
     weeks = mondays_of(days + {"start": 1, "end": -1, None: 0}[side] * _HALF_A_WEEK)
-    return Dating(column, days, weeks, _how_taken(table, column, days, weeks, side))
+    return Dating(column, times, weeks, _how_taken(table, column, days, weeks, side))
 
 
 def mondays_of(days: pd.Series) -> pd.Series:
@@ -67,7 +67,7 @@ def mondays_of(days: pd.Series) -> pd.Series:
 
 def refuse_longer_periods(table: Table, dating: Dating) -> None:
     """Counts by month, quarter or fortnight must not pass for weekly counts with gaps."""
-    days = pd.DatetimeIndex(dating.days.unique()).sort_values()
+    days = pd.DatetimeIndex(dating.times.unique()).normalize().unique().sort_values()
     gaps = np.diff(days).astype("timedelta64[D]").astype(int)
     if not len(gaps) or gaps.min() < 14:
         return
@@ -79,7 +79,7 @@ def refuse_longer_periods(table: Table, dating: Dating) -> None:
     else:
         return
     problem = f"and the other dates are {spacing}. Weekly counts are needed."
-    raise table.fault(dating.days.index[0], dating.column, problem)
+    raise table.fault(dating.times.index[0], dating.column, problem)
 
 
 def _date_column(table: Table, reading: Reading, has_issue: bool) -> int | None:

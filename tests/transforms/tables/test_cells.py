@@ -114,6 +114,12 @@ def test_a_missing_export_is_unknown_but_a_weekend_between_two_is_not(events):
     assert weeks(*daily) == [63, "missing_export"]
 
 
+def test_exports_that_are_read_on_their_own_day_leave_no_gap(events):
+    deliveries = [Delivery(n, events([n] * 9), at(n)) for n in range(8)]
+    assert weekly_cells(deliveries).cells.value.tolist() == [63]
+    assert weekly_cells(deliveries[:7]).cells.empty
+
+
 def test_a_few_quiet_days_between_sparse_exports_are_no_gap(events):
     assert weeks(events([0, 9, 17]), events([23, 34])) == [1, 1, 1, 1, 1]
 

@@ -167,6 +167,33 @@ def test_nested_keys_values_and_pinned_categories(weeks_in):
     }  # fmt: skip
 
 
+def test_where_looks_into_a_list_and_by_refuses_one(tally_of):
+    text = json.dumps([{"time": "2024-01-08", "tags": tags} for tags in (["a", "b"], ["b."], ["a, b"])])
+    assert by_day(tally_of(text, rows="events", where={"tags": "b"})) == {date(2024, 1, 8): 2}
+    with pytest.raises(InputError, match=r"record 1.* is a list"):
+        tally_of(text, rows="events", by="tags")
+
+
+def test_a_misspelt_value_of_where_is_pointed_out(tally_of):
+    (note,) = tally_of(CSV, rows="events", where={"State": ["Open", "Clsoed", "On hold"]}).notes
+    assert "'Clsoed'" in note and "Did you mean 'closed'" in note
+
+
+@settings(max_examples=100)
+@given(
+    st.sampled_from([CSV, FORMS["JSON"], FORMS["JSON lines"]]),
+    st.integers(0, len(CSV)),
+    st.text('019,;.-/:"[]{}#\n\r\t TZ\x00é', max_size=8),
+)
+def test_damage_never_crashes_the_reader_or_adds_events(tally_of, text, place, damage):
+    try:
+        tally = tally_of(text[:place] + damage + text[place:], timezone="Asia/Tokyo", **KEYS)
+    except InputError as error:
+        assert "export" in str(error)
+    else:
+        assert sum(by_day(tally).values()) <= 5
+
+
 def test_rows_without_a_date_are_left_out_and_said(tally_of):
     text = "id,time\n1,2024-01-08\n2,\n3,NULL\n4,1970-01-01 00:00:00\n\n,2024-01-08\n,2024-01-08\n"
     tally = tally_of(text, rows="events", id="id")

@@ -107,6 +107,8 @@ REFUSED = {
     "two weeks apart": "date,x\n2024-01-01,1\n2024-01-15,1\n2024-01-29,1\n2024-02-12,1\n",
     "less than a week": "week,x\n2024-01-06 to 2024-01-07,1\n",
     "more than a week": "week,x\n1 Jan 2024 - 31 Jan 2024,1\n",
+    "`rows` to events and name": "date,x\n2024-01-08 09:00,1\n2024-01-08 10:00,1\n",
+    "apart with `by`": "date,region,x\n2024-01-08,EU,1\n2024-01-08,US,1\n",
     "no figure": "date,infected_hosts\n2024-01-08,\n",
     "web page": "<!DOCTYPE html><title>503</title>date,x\n2024-01-08,0",
 }
@@ -147,3 +149,22 @@ def test_a_sheet_can_be_named_and_a_stand_in_zero_is_no_count(weeks_in):
         weeks_in(data.getvalue(), sheet="Formula")
     with pytest.raises(InputError, match="Did you mean 'Typed'"):
         weeks_in(data.getvalue(), sheet="Type")
+
+
+@pytest.mark.parametrize("stray", [None, "XFD9000"], ids=["compact", "vast"])
+def test_a_sheet_keeps_its_row_numbers_and_its_errors(tally_of, stray):
+    def sheet_with(count):
+        data = io.BytesIO()
+        with xlsxwriter.Workbook(data, {"default_date_format": "yyyy-mm-dd"}) as book:
+            sheet = book.add_worksheet()
+            sheet.write_row("C4", ["date", "x"])
+            sheet.write_row("C5", [date(2024, 1, 8), 1.234])
+            sheet.write("C7", date(2024, 1, 15))
+            sheet.write_formula("D7", "=1/D1", None, count)
+            if stray:
+                sheet.write(stray, "x")
+        return data.getvalue()
+
+    assert tally_of(sheet_with(12)).counts[["row", "value"]].to_numpy().tolist() == [[5, 1.234], [7, 12]]
+    with pytest.raises(InputError, match="row 7: '#DIV/0!'"):
+        tally_of(sheet_with("#DIV/0!"))
