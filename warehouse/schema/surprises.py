@@ -57,11 +57,11 @@ nearest AS (
 # A return to what was expected before a striking week is no surprise, however far the forecast had followed.
 _CHANCES = f"""
 standardised AS (
-    SELECT *, CASE WHEN error >= 0
-               THEN greatest(0, came - greatest(middle, max(middle) FILTER (error < -{STRIKING}) OVER month))
-               ELSE least(0, came - least(middle, min(middle) FILTER (error > {STRIKING}) OVER quarter))
-           END / spread AS fresh_error,
-           sign(error) * least(abs(fresh_error), poisson_error) AS z,
+    SELECT *, least(middle, min(middle) FILTER (error > {STRIKING}) OVER quarter) AS before_rise,
+           greatest(middle, max(middle) FILTER (error < -{STRIKING}) OVER month,
+                    max(middle) FILTER (error < -{2 * STRIKING}) OVER quarter) AS before_fall,
+           greatest(0, came - before_fall, before_rise - came) / spread AS fresh_error,
+           sign(error) * least(fresh_error, poisson_error) AS z,
            greatest(-{STRIKING}, least({STRIKING}, z)) AS evidence
     FROM scaled
     WINDOW month AS ({_before(4)}), quarter AS ({_before(13)})
