@@ -169,16 +169,3 @@ def _offer(channel: Channel, message: Message) -> Offered:
     except NotTaken as refusal:
         return Offered(channel.name, len(message.alerts), str(refusal))
     return Offered(channel.name, len(message.alerts), None)
-
-
-# Until the weekly flow has moved to `raise_alerts`.
-
-
-def raise_data_alerts(database: Database, run: Run) -> None:
-    for alert in _unusual_weeks(database, run, Words(run.settings.lang)):
-        raise_alert(database, run, alert)
-
-
-def raise_overdue_alert(database: Database, run: Run, status: dict[str, Any]) -> None:
-    for alert in _silences(database, run, Words(run.settings.lang))[0]:
-        raise_alert(database, run, alert)

@@ -1,9 +1,11 @@
 """Alerts as users meet them: through `import`, `forecast`, `undo` and `run`."""
 
 import json
+import os
 from datetime import date, timedelta
 from itertools import count
 
+import httpx
 import numpy as np
 import pytest
 
@@ -51,7 +53,7 @@ def bring(sitcast, set_today, tmp_path):
 
 
 def ids(receiver, kind="outside_band"):
-    return [alert["alert_id"] for body in receiver.bodies for alert in body["alerts"] if alert["kind"] == kind]
+    return [each["alert_id"] for body in receiver.bodies for each in body["alerts"] if each["kind"] == kind]
 
 
 def test_history_is_not_news_and_a_rise_that_lasts_is_told_once(bring, hook, home, query, monkeypatch):
@@ -148,10 +150,6 @@ def test_each_source_has_its_own_spells_of_failure(sitcast, hook, home, set_toda
 
 
 def test_a_simulated_spike_says_so_and_its_address_reaches_no_server(sitcast, hook, set_today, prefect_api):
-    import os
-
-    import httpx
-
     with sample_site(date(2021, 1, 1), years=range(2021, 2022)) as site:
         for name in ("defaced_sites", "backdoored_sites", "phishing_pages", "new_vulnerabilities"):
             site.revise(2021, 36, name, 900_000)
