@@ -1,6 +1,7 @@
 """Every message in the code is in a catalogue, and every catalogue holds only what the code says."""
 
 import re
+import tomllib
 from datetime import date
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import pytest
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po
 
+from transforms.vocabulary import CNCERT_WEIGHTS, LEVELS, RATINGS
 from warehouse.language import CATALOGUES, Words
+from warehouse.report.wording import label_of
 
 ROOT = Path(__file__).parents[2]
 KEYWORDS = {"phrase": None, "phrase_n": (1, 2), "_": None, "gettext": None, "ngettext": (1, 2)}
@@ -62,6 +65,16 @@ def test_a_translation_has_the_places_of_its_english(translated):
         places = set(re.findall(r"%\((\w+)\)s", english[-1]))
         assert set(re.findall(r"%\((\w+)\)s", chinese[0])) == places
         assert chinese[0] % dict.fromkeys(places, "x")
+
+
+def test_what_is_shipped_as_data_is_translated_and_a_users_label_is_not():
+    chinese = Words("zh")
+    presets = tomllib.loads((ROOT / "transforms/config/presets.toml").read_text(encoding="utf-8"))
+    labels = [*map(label_of, CNCERT_WEIGHTS), *(p["label"] for p in presets.values() if "label" in p)]
+    assert not [label for label in labels if chinese.label(label) == label]
+    assert not [code for code in (*LEVELS, *RATINGS.values()) if chinese.term(code).isascii()]
+    assert chinese.label("ICS advisories: Critical") == "工控安全公告：严重"
+    assert chinese.label("Our tickets: high") == "Our tickets: high"
 
 
 def test_dates_and_numbers_are_written_as_their_readers_write_them():

@@ -33,7 +33,12 @@ class Words:
 
     def label(self, label: str) -> str:
         """The labels of CNCERT's series and of the presets are translated. A user's own stay as they are."""
-        return self._translations.get(("label", label), label)
+        whole, _, part = label.partition(": ")  # a source's series by category, as in "ICS advisories: Low"
+        if not (translated := self._translations.get(("label", whole))):
+            return label
+        return self.phrase(": ").join(
+            filter(None, [translated, self._translations.get(("part", part.lower()), part)])
+        )
 
     def term(self, code: str, english: str = "") -> str:
         """A code that the warehouse stores, such as a level, a state or the name of a reading."""

@@ -129,6 +129,15 @@ class Briefing:
             ]
         )
 
+    def delay(self, index: Target) -> str:
+        """Why an index stops before the home's latest week."""
+        week = index.weeks[-1]["week_start"]
+        members = [self.targets[m["indicator"]] for m in index.members if m["is_counted"]]
+        late = self._named(member.name for member in members if (member.last_week or week) <= week)
+        if week == self.last_week or not late:
+            return ""
+        return self.words.phrase("For later weeks it lacks a figure for: %(series)s.", series=late)
+
     @property
     def models(self) -> list[str]:
         return sorted({target.forecast[0]["model_id"] for target in self.targets.values() if target.forecast})

@@ -101,6 +101,9 @@ def reasons(words: Words) -> dict[str, str]:
         "not_printed": words.phrase("The report does not give it."),
         "label_not_read": words.phrase("The report names it, but its figure could not be read."),
         "empty_cell": words.phrase("Its cell in the file is empty."),
+        "missing_day": words.phrase("A day of the week has no row."),
+        "missing_export": words.phrase("No file covers the whole of these days."),
+        "partial_week": words.phrase("The file covers only part of the week."),
     }
 
 
