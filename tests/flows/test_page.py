@@ -92,6 +92,7 @@ def browser():
 def open_page(browser, sitcast_in, set_today):
     """Builds a home's page on a day, if one is given, and opens it. It must ask for nothing but itself."""
     page, requests, problems = browser.new_page(offline=True), [], []
+    page.set_default_timeout(10_000)
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: problems.append(message.text))
 
@@ -180,12 +181,19 @@ def test_no_outlook_is_older_than_the_data(home, sitcast, open_page, tmp_path, w
 
 
 def test_an_empty_cell_is_given_as_the_reason(home, sitcast, open_page, tmp_path):
-    assert sitcast("import", write_weeks(tmp_path / "more.csv", [[MONDAY_AFTER, 101, "", 103]])).code == 0
+    rows = [[MONDAY_AFTER, 101, 102, 103], [MONDAY_AFTER + WEEK, 101, "", 103]]
+    assert sitcast("import", write_weeks(tmp_path / "more.csv", rows)).code == 0
     page = open_page(home)
-    assert "lacks a figure for: Malware." in page.inner_text("#summary")
+    assert "Unknown in this week: Malware" in page.inner_text("#index")
     assert "comparable weeks" not in page.inner_text("#index")
     assert "Malware Its cell in the file is empty" in page.inner_text("#gaps")
     assert "some unknown" in page.locator(".calendar i").last.get_attribute("title")
+
+
+def test_an_index_that_stops_early_names_what_it_lacks(home, sitcast, open_page, tmp_path):
+    (tmp_path / "more.csv").write_text(f"week,phishing\n{MONDAY_AFTER},101\n")
+    assert sitcast("import", tmp_path / "more.csv").code == 0
+    assert "lacks a figure for: Malware." in open_page(home).inner_text("#summary")
 
 
 def test_a_failed_forecast_is_not_shown_as_current(home, sitcast, open_page):
