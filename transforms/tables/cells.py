@@ -45,7 +45,8 @@ def weekly_cells(
 ) -> WeeklyCells:
     """A later delivery outranks an earlier. `wanted` series of `by` are given even if they are not common."""
     deliveries = [replace(delivery, tally=_renamed(delivery.tally, renames or {})) for delivery in deliveries]
-    cells, evidence, ratings, held = [], [], [], []
+    cells, ratings, held = [], [], []
+    evidence: list[pd.DataFrame] = []
     for position, delivery in enumerate(deliveries):
         if delivery.tally.rows == "weeks":
             stated, rated, not_yet = _weekly_rows(delivery)
@@ -62,14 +63,14 @@ def weekly_cells(
             frames.append(frame.assign(position=np.array(positions)[frame["position"].to_numpy(int)]))
     standing = _newest_figures(_joined(cells, _CELLS))
     still_held = _joined(held, _HELD).drop_duplicates("week_start", keep="last")
-    frames = (
+    results = (
         standing,
         _evidence_of(standing, _joined(evidence, _EVIDENCE)),
         _joined(ratings, _RATINGS).drop_duplicates("week_start", keep="last"),
         still_held[~_since_known(still_held, standing)],
     )
     keys = pd.Series([delivery.key for delivery in deliveries])
-    return WeeklyCells(*(_keyed(frame, keys) for frame in frames))
+    return WeeklyCells(*(_keyed(frame, keys) for frame in results))
 
 
 def _renamed(tally: Tally, renames: Mapping[str, str]) -> Tally:

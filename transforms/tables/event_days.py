@@ -42,7 +42,7 @@ class EventDays:
             "UTC" if _UTC_HEADING.search(layout.headings[column].text) else None
         )
         self.epoch = np.datetime64(layout.epoch, "s")
-        self.orders = [reading.date_order] if reading.date_order else list(ORDERS)
+        self.orders: list[str] = [reading.date_order] if reading.date_order else list(ORDERS)
         self.doubt: InputError | None = None  # set once a date was read in an order that is not yet sure
         self._known: dict[str, dict[str, datetime]] = {}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -111,7 +112,7 @@ class _Counter:
     keeps_ids: bool
     parts: list[pd.DataFrame] = field(default_factory=list)  # events if it keeps ids, else their counts
     series: dict[str, int] = field(default_factory=dict)
-    spans: list[tuple[np.datetime64, np.datetime64, int]] = field(default_factory=list)
+    spans: list[tuple[date, date, int]] = field(default_factory=list)  # last day, first day, newest row
     filtered_on: set[tuple[str, str]] = field(default_factory=set)
     rows: int = 0
     undated: int = 0
@@ -139,8 +140,8 @@ class _Counter:
         return Tally(
             rows="events",
             name=self.name,
-            first_day=min(first for _, first, _ in self.spans).item(),
-            last_day=last_day.item(),
+            first_day=min(first for _, first, _ in self.spans),
+            last_day=last_day,
             row_count=self.rows,
             last_day_place=layout.place(last_row),
             counts=_with_totals(whole, self.name) if events is None else daily_counts(events, self.name),
@@ -167,7 +168,9 @@ def _counted(table: StreamedTable, days: EventDays, reading: Reading, name: str)
         counter.undated += int((~dated).sum())
         if dated.any():
             newest = int(np.where(dated, dates, dates[dated].min()).argmax())
-            counter.spans.append((dates[dated].max(), dates[dated].min(), int(chunk.cells.index[newest])))
+            counter.spans.append(
+                (dates[newest].item(), dates[dated].min().item(), int(chunk.cells.index[newest]))
+            )
             counter.add(events_in(chunk, dates, reading, name))
         if len(counter.series) > MAX_CATEGORIES:
             raise InputError(

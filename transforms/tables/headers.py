@@ -11,7 +11,7 @@ SCALES = {
     "billions": 1e9, "bn": 1e9, "hundreds": 1e2,
 }  # fmt: skip
 COUNTERS = "个|台|次|条|起|件"
-_POWER = r"(?:[x×*] ?)?(?:1(?:,?0)+s?|10k|10(?:\^|\*\*)\d|1e\d)|'000s?|000s?"
+_POWER = r"[x×*] ?10{1,2}|(?:[x×*] ?)?(?:1(?:,?0){3,9}s?|10k|10(?:\^|\*\*)\d|1e\d)|'000s?|000s?"
 _SCALE = rf"{'|'.join(SCALES)}|(?<!/)(?<!/ )(?:{_POWER})"  # but `alerts/1000` is a rate
 _UNIT = re.compile(
     rf" ?[(\[/] ?(?:单位:?|unit:|in )? ?(?:(?P<scale>{_SCALE})|(?P<percent>%))?"
@@ -19,7 +19,7 @@ _UNIT = re.compile(
 )
 # Without brackets, only what can be nothing but a unit: `top 1000` and `type k` are names.
 _BARE_UNIT = re.compile(
-    r"[ _,]+(?:in[ _])?(?P<scale>thousands|millions|billions|[x×] ?1(?:,?0)+)$|(?P<percent> ?%)$"
+    r"[ _,]+(?:in[ _])?(?P<scale>thousands|millions|billions|[x×] ?1(?:,?0){1,9})$|(?P<percent> ?%)$"
 )
 _CUMULATIVE = re.compile(
     r"cumul|cumsum|\bcum\b|running (total|sum|count)|\b[ymq]td\b|to date|so far|all time|"

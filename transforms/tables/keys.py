@@ -48,6 +48,9 @@ class Reading(BaseModel):
     value: str | None = _key("The column of counts. For events, how many each row stands for.")
     through: date | None = _key("The last day that the file covers whole, if later than its last row.")
     rolling: bool = Field(default=False, description="Accept a file that covers much less than the last.")
+    may_lose: float = Field(
+        default=0.25, ge=0, le=1, description="The share of its past that a file may lose."
+    )
 
     @field_validator("where", mode="before")
     @classmethod

@@ -126,7 +126,7 @@ def _rows(name: str, keys: list[str], records: Iterable[Record]) -> Iterator[Row
 def _flat(name: str, record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[str, str]:
     if depth > MAX_NESTING:
         raise _too_deep(name)
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(name, value, f"{prefix}{key}.", depth + 1)

@@ -80,7 +80,9 @@ def _omitted_means_zero(counts: pd.DataFrame, names: list[str], listed: np.ndarr
     sparse = (least.isna() | least.eq(1)).to_numpy()[:, None]
     dates = listed.any(axis=0)
     weekdays = dates.reshape(-1, 7).sum(axis=0)
-    day_off = np.tile((weekdays == 0) & (weekdays.max() > 1) & ((weekdays > 0).sum() >= 5), len(dates) // 7)
+    day_off = np.tile(
+        (weekdays == 0) & (weekdays.max() > 1) & ((weekdays > 0).sum() >= 5), listed.shape[1] // 7
+    )
     return day_off | (sparse & (dates | sparse.all()))
 
 

@@ -19,7 +19,7 @@ DATE_COLUMNS = {
     "week_start": "(week|period)start(ing|date)?|week(beginning|commencing|of)|start(date|ofweek)?|monday"
     "|周一|周?(开始|起始)(日期|时间)?",
     "week_end": "(week|period)end(ing|ed|date)?|end(date|ofweek)|sunday|周日|周?(结束|截止)(日期|时间)?",
-    "date": r"day|ds|time|timestamp|datetime|timegenerated|\w+per(week|day|\d+days)|日期|时间|统计日期",
+    "date": r"day|ds|time|timestamp|datetime|timegenerated|\w+per(week|day|7days)|日期|时间|统计日期",
     "week": "period|周|周次|周期|统计周期|统计周|报告期",
 }
 WEEK_COLUMNS = DATE_COLUMNS | {"year": "年|年份|年度", "issue": "issue(no|number)|期|期数|期号|期次"}
@@ -28,7 +28,10 @@ WEEK_ADVICE = (
     "the column with `time`. If each row is one event, set `rows` to events."
 )
 # Splunk, Sentinel and Kibana label a bin with its start. Under other headings a date is any day of its week.
-_BIN_START = re.compile(r"_time|timegenerated.*|.+ per (week|7 days)")
+_SIDES = {
+    "end": re.compile(r"(?<![a-z])end|weekend|ending|截[止至]|结束"),
+    "start": re.compile(r"start|begin|commenc|开始|起始|^_time$|^timegenerated| per (week|7 days)$"),
+}
 _UTC = re.compile(r"(z|[+-]00:?00|utc)\]?$")
 _SHARED_WEEKDAY = 0.8
 _HALF_A_WEEK = pd.Timedelta(days=3)
@@ -108,9 +111,9 @@ def _side(table: Table, column: int, days: pd.Series, reading: Reading) -> str |
         return "start"
     if days.drop_duplicates().dt.day_of_week.value_counts(normalize=True).iloc[0] < _SHARED_WEEKDAY:
         return None
-    if heading.role == "week_start" or _BIN_START.fullmatch(plain(heading.text)):
-        return "start"
-    return "end" if heading.role == "week_end" else None
+    if heading.role in ("week_start", "week_end"):
+        return heading.role.removeprefix("week_")
+    return next((side for side, words in _SIDES.items() if words.search(plain(heading.text))), None)
 
 
 def _how_taken(table: Table, column: int, days: pd.Series, weeks: pd.Series, side: str | None) -> str:

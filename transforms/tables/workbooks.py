@@ -109,7 +109,8 @@ class _Sheet:
 
 
 def _quick_rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), start=1):
+    rows: Iterator[Any] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows, start=1):
         yield number, [value if type(value) is str else _text(value) for value in values[: MAX_COLUMNS + 1]]
 
 

@@ -31,6 +31,7 @@ def judge(saved, tally_of):
         (export(range(40, 140)), {}),  # a rolling export
         (export(range(200, 205)), {}),  # the next period's
         (export([*range(50), *range(55, 100)]), {}),
+        (export([0, 99]), {"may_lose": 1}),
         (export(range(80, 107)), {"rolling": True}),
         (export(range(80, 107)), {"replaces": False}),
         (export(range(100, 107), "closed"), {"replaces": False}),
@@ -53,6 +54,7 @@ def test_an_honest_delivery_is_accepted(judge, content, options):
         ("emptied", export(range(9), "closed"), {"earlier": None}),
         ("future_date", export([*range(100), 400]), {}),
         ("future_date", export(range(100)), {"through": date(2042, 1, 1)}),
+        ("lost_past", export([*range(98), *range(126, 200)]), {"earlier": range(200)}),
         ("lost_past", export(range(50)), {}),
         ("lost_past", export(range(60, 107)), {}),
         ("lost_past", export(range(107), "offen"), {}),

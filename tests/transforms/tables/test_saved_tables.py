@@ -62,6 +62,8 @@ def test_the_key_that_a_refusal_names_mends_it(weeks_in, case, keys):
         ("TimeGenerated [UTC]", "2024-01-07T00:00:00Z", "2024-01-14T00:00:00Z", {}),
         ("created per 7 days", "2024-01-07", "2024-01-14", {}),
         ("week_start", "2024-01-07T23:00:00Z", "2024-01-14T23:00:00Z", {}),
+        ("date (week starting)", "2024-01-07", "2024-01-14", {}),
+        ("Week (ending)", "2024-01-15", "2024-01-22", {}),
         ("Woche", "08.01.2024", "15.01.2024", {"time": "woche"}),
     ],
 )
@@ -88,6 +90,7 @@ def test_how_the_dates_were_taken_is_said_unless_they_are_mondays(tally_of):
         ("infected_hosts (daily average)", "infected_hosts_(daily_average)", 5),
         ("感染主机(广东)", "感染主机(广东)", 5),
         ("alerts/1000", "alerts/1000", 5),
+        ("score (100)", "score_(100)", 5),
         ("top 1000", "top_1000", 5),
         ("closed (%)", "closed_pct", 5),
         ("Count of records", "t", 5),
