@@ -15,7 +15,9 @@ from torch.nn.functional import mse_loss
 
 from benchmarks.timing import median_seconds, print_ratio
 from models.forecasters.windows import WINDOW_WEEKS, Pairs, Task
-from models.paper.learner import INNER_RATE, META_LEARNER, Learner, descend, examples, new_optimiser
+from models.nn.devices import one_thread
+from models.paper.learner import Learner, examples
+from models.paper.recipe import META_LEARNER
 
 ROUNDS = 15
 SIZES = ((8, 32, 15), (2, 11, 5))  # tasks, support, query: the paper's, and a short history's
@@ -40,7 +42,7 @@ Sets = list[tuple[Tensor, Tensor, Tensor, Tensor]]  # each task's support inputs
 
 
 def with_higher(network: nn.Module, sets: Sets) -> None:
-    inner = torch.optim.SGD(network.parameters(), lr=INNER_RATE)
+    inner = torch.optim.SGD(network.parameters(), lr=LEARNER.inner_rate)
     for inputs, labels, query_inputs, query_labels in sets:
         with higher.innerloop_ctx(network, inner, copy_initial_weights=False) as (adapted, descent):
             descent.step(mse_loss(adapted(inputs), labels))
@@ -54,7 +56,7 @@ def with_functional_call(network: nn.Module, sets: Sets) -> None:
             mse_loss(network(inputs), labels), list(params.values()), create_graph=True
         )
         adapted = {
-            name: value.sub(slope, alpha=INNER_RATE)
+            name: value.sub(slope, alpha=LEARNER.inner_rate)
             for (name, value), slope in zip(params.items(), slopes, strict=True)
         }
         mse_loss(functional_call(network, adapted, (query_inputs,)), query_labels).backward()
@@ -85,22 +87,16 @@ def random_tasks(tasks: int, support: int, query: int) -> list[Task]:
     return [Task(year, pairs(support), pairs(query)) for year in range(tasks)]
 
 
-def our_step(tasks: list[Task]) -> Callable[[], None]:
-    """What `Learner.fit` does in each turn of its loop."""
-    params = first_params()
-    optimiser, losses = (
-        new_optimiser(params),
-        LEARNER.meta_losses(params, tasks, torch.Generator().manual_seed(0)),
-    )
-    return lambda: descend(optimiser, next(losses))
+def our_step(tasks: list[Task]) -> Callable[[], float]:
+    """What `Learner.fit` does in each turn of its loop. The peers have all of PyTorch's threads."""
+    descent = LEARNER.descent(first_params(), tasks, torch.Generator().manual_seed(0))
+    return one_thread()(lambda: next(descent))
 
 
 def peer_step(peer: Callable[[nn.Module, Sets], None], tasks: list[Task]) -> Callable[[], None]:
     network = stock_network()
-    optimiser, backward = (
-        new_optimiser(dict(network.named_parameters())),
-        partial(peer, network, sets_of(tasks)),
-    )
+    optimiser = torch.optim.Adam(network.parameters(), lr=LEARNER.outer_rate, fused=True)
+    backward = partial(peer, network, sets_of(tasks))
 
     def step() -> None:
         optimiser.zero_grad()
@@ -128,8 +124,7 @@ def check_gradients(tasks: list[Task]) -> None:
 
 
 def first_params() -> dict[str, Tensor]:
-    params = LEARNER.network.init(torch.Generator().manual_seed(0))
-    return {name: value.requires_grad_() for name, value in params.items()}
+    return LEARNER.first_params(torch.Generator().manual_seed(0))
 
 
 def stock_network() -> StockBiGru:

@@ -10,10 +10,11 @@ from flows.runtime import clock
 from flows.runtime.home import Home
 from flows.runtime.run import Run
 from flows.runtime.tasks import offline_flow, stage
-from flows.stages.assess.derive import Assessed, assess_history
+from flows.stages.assess.derive import assess_history, keep
 from flows.stages.assess.intake import Delivery, Files, read_delivery, take_in
 from flows.stages.assess.starter import offer_starter
 from flows.stages.lifecycle import recorded_run
+from transforms.assessment.assessed import Assessed
 from transforms.assessment.grading import readings_named
 from transforms.assessment.output import output_rows
 from transforms.assessment.readings import KEY
@@ -52,7 +53,7 @@ def assess_delivery(run: Run, delivery: Delivery) -> tuple[Assessed, pd.DataFram
         history, placed, is_kept = take_in(run, database, delivery)
         assessed = assess_history(run, history)
         if is_kept:
-            assessed.store(database)
+            keep(database, assessed)
     return assessed, placed, is_kept
 
 

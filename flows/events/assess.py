@@ -104,13 +104,16 @@ class ReadingsBeyondRange(Event):
 
 @dataclass(frozen=True)
 class NewestAssessed(Event):
-    """`time` is None where no reading is left."""
+    time: str
+    level: str | None
+    drivers: str | None
+    unknown_groups: str | None
+    simulated: bool
 
-    time: str | None
-    level: str | None = None
-    drivers: str | None = None
-    unknown_groups: str | None = None
-    simulated: bool = False
+
+@dataclass(frozen=True)
+class NoReadings(Event):
+    pass
 
 
 @dataclass(frozen=True)

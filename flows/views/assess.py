@@ -1,4 +1,4 @@
-"""What assessing one's own network says: its events, and its alert."""
+"""What assessing one's own network says."""
 
 from flows.events import assess as events
 from flows.views import wording
@@ -125,9 +125,12 @@ def _(event: events.ReadingsBeyondRange) -> str:
 
 
 @wording.register
+def _(event: events.NoReadings) -> str:
+    return "No reading of our own network is stored."
+
+
+@wording.register
 def _(event: events.NewestAssessed) -> str:
-    if not event.time:
-        return "No reading of our own network is stored."
     return (
         f"Our own network{' (SIMULATED)' * event.simulated} at {event.time}: {event.level or 'no level yet'}"
         + f", driven by {first_few(event.drivers)}" * bool(event.drivers)
@@ -147,26 +150,3 @@ def _(event: events.StarterWritten) -> str:
 @wording.register
 def _(event: events.StarterLeft) -> str:
     return f"{event.path} holds work that is not in use, so it was left. Give it to --scores, or delete it."
-
-
-def alert_message(found: events.NewestAssessed, previous: str, lang: str) -> str:
-    from warehouse.language import Words
-
-    words = Words(lang)
-
-    def terms(listed: str) -> str:
-        return ", ".join(map(words.term, listed.split(", ")))
-
-    sentences = [
-        words.phrase(
-            "Our own network's level rose from %(previous)s to %(level)s at %(time)s.",
-            previous=words.term(previous),
-            level=words.term(str(found.level)),
-            time=found.time,
-        )
-    ]
-    if found.drivers:
-        sentences.append(words.phrase("It was driven by %(readings)s.", readings=terms(found.drivers)))
-    if found.unknown_groups:
-        sentences.append(words.phrase("Groups not known: %(groups)s.", groups=terms(found.unknown_groups)))
-    return " ".join(sentences)

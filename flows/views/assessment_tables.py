@@ -2,15 +2,14 @@
 
 import pandas as pd
 
-from flows.assess import Assessment
 from flows.events import Event
 from flows.events.assess import StarterLeft, StarterWritten
-from flows.stages.assess.derive import Assessed
 from flows.views import describe
 from flows.views.assess import first_few
 from flows.views.terminal import figure, say, show_table
 from models.assessment.next_level import MIN_HISTORY
 from transforms.assessment.accuracy import accuracy_of
+from transforms.assessment.assessed import Assessed
 from transforms.assessment.groups import GROUPS
 from transforms.assessment.rule import MIN_EARLIER
 from transforms.vocabulary import LEVELS
@@ -19,8 +18,7 @@ ADVICE = (StarterWritten, StarterLeft)
 STATES = ("ordinary", "CAUTION", "DANGER", "DANGER")  # by the whole part of a reading's danger
 
 
-def print_assessment(done: Assessment) -> None:
-    assessed, events = done.assessed, done.run.events_of(Event)
+def print_assessment(events: list[Event], assessed: Assessed, new_rows: pd.DataFrame) -> None:
     say("\n".join(filter(None, (describe(event) for event in events if not isinstance(event, ADVICE)))))
     mark, confusions = " (simulated)" * assessed.history.simulated, assessed.confusions
     is_next = confusions["target"] == "next_level"
@@ -33,7 +31,7 @@ def print_assessment(done: Assessment) -> None:
         _print_matrix(f"Elman's confusion matrix{mark}", confusions[confusions["model"] == "elman"])
     if len(assessed.rows):
         _print_newest(assessed, mark)
-        _print_worst(assessed, done.new_rows)
+        _print_worst(assessed, new_rows)
     for event in events:
         if isinstance(event, ADVICE):
             say(f"\n{describe(event)}")
@@ -55,7 +53,7 @@ def _print_matrix(title: str, confusions: pd.DataFrame) -> None:
 
 
 def _print_newest(assessed: Assessed, mark: str) -> None:
-    row, newest = assessed.rows.iloc[-1], assessed.newest
+    row, newest = assessed.rows.iloc[-1], assessed.verdict()
     words = row.dropna()
     groups = (
         [
@@ -127,9 +125,9 @@ def _print_next_level(row: pd.Series) -> None:
 
 def _print_worst(assessed: Assessed, new_rows: pd.DataFrame) -> None:
     """A danger that came and went within the file."""
-    levelled, now = new_rows.dropna(subset="value"), assessed.newest.level or LEVELS[0]
+    levelled, now = new_rows.dropna(subset="value"), assessed.verdict().level or LEVELS[0]
     if len(levelled):
-        worst = assessed.summary(levelled["value"].idxmax())
+        worst = assessed.verdict(levelled["value"].idxmax())
         if LEVELS.index(str(worst.level)) > max(LEVELS.index(now), LEVELS.index("mild")):
             say(f"Worst in this file: {worst.level} at {worst.time}, driven by {first_few(worst.drivers)}.")
 

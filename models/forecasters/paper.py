@@ -22,7 +22,7 @@ class PaperForecaster(Learner):
 
     def train(self, source: Panel, progress: Progress = no_progress) -> Weights:
         split = recursion.split_source(self.name, source)
-        return self.fit(split.training, split.validation, progress) | {
+        return self.fit(split.training, split.validation, progress).weights | {
             HELD_OUT_YEAR: np.array([split.held_out_year])
         }
 

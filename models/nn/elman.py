@@ -1,13 +1,13 @@
 """The recurrence and its training. Many small networks run side by side, along a first axis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from models.forecasters.interface import Floats, Progress, Weights, no_progress
+from models.nn.adam import Adam
 from models.nn.devices import torch_device
 
 WINDOW = 4
@@ -70,30 +70,15 @@ def train(
     data = torch.tensor(padded, dtype=torch.float32 if place.type == "mps" else torch.float64, device=place)
     real, data = ~data[..., -1].isnan(), data.nan_to_num()
     weights = {name: start.to(data).requires_grad_() for name, start in _initial_weights(seeds).items()}
-    step = _adam(list(weights.values()))
+    adam = Adam(weights.values())
     for epoch in range(EPOCHS):
         errors = (recur(weights, data[..., :-1], double_feedback) - data[..., -1]) * real
         size = sum(values.square().sum() for name, values in weights.items() if "bias" not in name)
-        step(errors.square().sum() + WEIGHT_DECAY * size, LEARNING_RATE * min(1, 3 * (1 - epoch / EPOCHS)))
+        slopes = adam.slopes(errors.square().sum() + WEIGHT_DECAY * size)
+        adam.step(slopes, LEARNING_RATE * min(1, 3 * (1 - epoch / EPOCHS)))
         progress(epoch + 1, EPOCHS)
     learnt = {name: values.detach().cpu().double().numpy() for name, values in weights.items()}
     return learnt | {"centre": centre, "spread": spread}
-
-
-def _adam(weights: list[Tensor]) -> Callable[[Tensor, float], None]:
-    """A step down a loss at a rate. The Adam class would load torch's compiler, which outlasts training."""
-    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
-    steps = [torch.zeros(()) for _ in weights]
-
-    def step(loss: Tensor, rate: float) -> None:
-        slopes = list(torch.autograd.grad(loss, weights))
-        with torch.no_grad():
-            adam(
-                weights, slopes, means, squares, [], steps, foreach=True, amsgrad=False, maximize=False,
-                beta1=0.9, beta2=0.999, eps=1e-8, lr=rate, weight_decay=0,
-            )  # fmt: skip
-
-    return step
 
 
 def _initial_weights(seeds: Sequence[int]) -> dict[str, Tensor]:

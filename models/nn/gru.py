@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from models.nn.layers import Params, dropout, linear, uniform
+from models.nn.layers import Params, Randomness, dropout, linear, uniform
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class GRU:
             )
         }
 
-    def outputs(self, params: Params, inputs: Tensor, generator: torch.Generator | None = None) -> Tensor:
+    def outputs(self, params: Params, inputs: Tensor, generator: Randomness = None) -> Tensor:
         """Every step's output, [task, window, time, width]."""
         return self._layer(params, self.layers - 1, self._below_top(params, inputs, generator)).transpose(
             1, 2
         )
 
-    def last_output(self, params: Params, inputs: Tensor, generator: torch.Generator | None = None) -> Tensor:
+    def last_output(self, params: Params, inputs: Tensor, generator: Randomness = None) -> Tensor:
         """The last step's output, [task, window, width]. The top reverse direction needs only one step."""
         steps = self._below_top(params, inputs, generator)
         return torch.cat(
@@ -60,9 +60,7 @@ class GRU:
             dim=-1,
         )
 
-    def final_states(
-        self, params: Params, inputs: Tensor, generator: torch.Generator | None = None
-    ) -> Tensor:
+    def final_states(self, params: Params, inputs: Tensor, generator: Randomness = None) -> Tensor:
         """Each direction's state once it has read the whole window, [task, window, width]."""
         steps = self._below_top(params, inputs, generator)
         return torch.cat(
@@ -76,7 +74,7 @@ class GRU:
     def _name(self, kind: str, layer: int, reverse: bool) -> str:
         return f"{self.prefix}{kind}_l{layer}{'_reverse' if reverse else ''}"
 
-    def _below_top(self, params: Params, inputs: Tensor, generator: torch.Generator | None) -> Tensor:
+    def _below_top(self, params: Params, inputs: Tensor, generator: Randomness) -> Tensor:
         """The top layer's input. Time goes before window here, so that each step is one block per task."""
         steps = inputs.transpose(1, 2)
         for layer in range(self.layers - 1):

@@ -4,13 +4,15 @@ Activations lead with a task dimension. A parameter is either shared by all task
 or has a leading task dimension too.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 Params = Mapping[str, Any]  # tensors; inside MAML, a factored matrix is a `LinearMap`
+Draw = Callable[[Tensor], Tensor]  # new uniform numbers from 0 to 1, in the shape and type of a tensor
+Randomness = torch.Generator | Draw | None  # given only while training
 
 
 class LinearMap(Protocol):
@@ -46,9 +48,12 @@ def init_dense(name: str, inputs: int, outputs: int, generator: torch.Generator)
     }
 
 
-def dropout(inputs: Tensor, rate: float, generator: torch.Generator | None) -> Tensor:
+def dropout(inputs: Tensor, rate: float, generator: Randomness) -> Tensor:
     """Dropout while training, which is when a generator is given."""
     if generator is None or not rate:
         return inputs
-    kept = torch.rand(inputs.shape, generator=generator, dtype=inputs.dtype).ge_(rate).div_(1 - rate)
-    return inputs * kept.to(inputs.device)
+    if isinstance(generator, torch.Generator):
+        drawn = torch.rand(inputs.shape, generator=generator, dtype=inputs.dtype)
+    else:
+        drawn = generator(inputs)
+    return inputs * drawn.ge_(rate).div_(1 - rate).to(inputs.device)

@@ -1,4 +1,4 @@
-"""Second-order MAML (Finn, Abbeel and Levine, 2017) for any network and loss, all tasks in one batch."""
+"""MAML (Finn, Abbeel and Levine, 2017) for any network and loss, all tasks in one batch."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,6 +33,7 @@ class Maml:
     step_sizes: Mapping[str, float | Tensor]
     steps: int = 1
     factored: Collection[str] = ()
+    second_order: bool = True  # or the meta-gradient takes the inner steps for constants
 
     def task_losses(self, params: Params, examples: Examples) -> Tensor:
         """Each task's mean loss, [task]. A task without examples has none."""
@@ -42,8 +43,8 @@ class Maml:
         return (losses * weights).sum(dim=1) / torch.where(totals > 0, totals, 1.0)
 
     def query_losses(self, params: Params, support: Examples, query: Examples) -> Tensor:
-        """Each task's query loss after adapting, [task]. Its gradient is the second-order meta-gradient."""
-        return self.task_losses(self._descend(params, support, differentiable=True), query)
+        """Each task's query loss after adapting, [task]. Its gradient is the meta-gradient."""
+        return self.task_losses(self._descend(params, support, differentiable=self.second_order), query)
 
     def adapt(self, params: Params, support: Examples) -> Params:
         """Each task's own parameters, to forecast with. No gradient flows back through them."""
@@ -72,7 +73,7 @@ class Maml:
                 torch.autograd.grad(loss, flat, create_graph=differentiable, materialize_grads=True)
             )
             own = {
-                name: _step(own[name], [next(slopes) for _ in tensors], self.step_sizes[name])
+                name: _step(own[name], [next(slopes) for _ in tensors], self.step_sizes[name], differentiable)
                 for name, tensors in sources.items()
             }
         return {**params, **own}
@@ -108,12 +109,17 @@ class _Factored:
         return _Factored(self.shared.detach(), steps)
 
 
-def _step(value: Tensor | _Factored, slopes: list[Tensor], size: float | Tensor) -> Tensor | _Factored:
+def _step(
+    value: Tensor | _Factored, slopes: list[Tensor], size: float | Tensor, differentiable: bool
+) -> Tensor | _Factored:
     if isinstance(value, Tensor):
         return value - size * slopes[0]
     if not slopes:  # the network never used it
         return value
-    return _Factored(value.shared, [*value.steps, (_joined(value.inputs), _joined(slopes), size)])
+    rows = _joined(value.inputs)
+    return _Factored(
+        value.shared, [*value.steps, (rows if differentiable else rows.detach(), _joined(slopes), size)]
+    )
 
 
 def _joined(parts: list[Tensor]) -> Tensor:

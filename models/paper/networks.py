@@ -10,23 +10,25 @@ import torch
 from torch import Generator, Tensor
 from torch.nn.functional import pad
 
-from models.forecasters.windows import WINDOW_WEEKS
 from models.nn.gru import GRU
-from models.nn.layers import Params, dense, dropout, init_dense, linear, uniform
+from models.nn.layers import Params, Randomness, dense, dropout, init_dense, linear, uniform
+from models.paper.recipe import Recipe
 
 
 @dataclass(frozen=True)
 class Network(ABC):
     """A body that turns a window into features, dropout, and a linear head."""
 
-    hidden: int = 128
-    layers: int = 3
-    dropout: float = 0.3
+    hidden: int = Recipe.hidden
+    layers: int = Recipe.layers
+    dropout: float = Recipe.dropout
+    window: int = Recipe.window
+    fixed = frozenset[str]()  # the parameters that are not learnt
 
     def init(self, generator: Generator) -> dict[str, Tensor]:
         return self.init_body(generator) | init_dense("head", self.width, 1, generator)
 
-    def __call__(self, params: Params, windows: Tensor, generator: Generator | None = None) -> Tensor:
+    def __call__(self, params: Params, windows: Tensor, generator: Randomness = None) -> Tensor:
         """Dropout acts only when a generator is given."""
         features = self.body(params, windows.unsqueeze(-1), generator)
         return dense(params, "head", dropout(features, self.dropout, generator)).squeeze(-1)
@@ -39,7 +41,7 @@ class Network(ABC):
     def init_body(self, generator: Generator) -> dict[str, Tensor]: ...
 
     @abstractmethod
-    def body(self, params: Params, steps: Tensor, generator: Generator | None) -> Tensor:
+    def body(self, params: Params, steps: Tensor, generator: Randomness) -> Tensor:
         """[task, window, week, 1] -> [task, window, width]."""
 
     def _init_stack(self, name: str, inputs: int, generator: Generator, taps: int = 1) -> dict[str, Tensor]:
@@ -65,7 +67,7 @@ class Gru(Network):
     def init_body(self, generator: Generator) -> dict[str, Tensor]:
         return self.gru.init(generator)
 
-    def body(self, params: Params, steps: Tensor, generator: Generator | None) -> Tensor:
+    def body(self, params: Params, steps: Tensor, generator: Randomness) -> Tensor:
         return self.gru.last_output(params, steps, generator)
 
 
@@ -84,7 +86,7 @@ class AttentionGru(Gru):
             | {"score": uniform((1, self.width), self.width, generator)}
         )
 
-    def body(self, params: Params, steps: Tensor, generator: Generator | None) -> Tensor:
+    def body(self, params: Params, steps: Tensor, generator: Randomness) -> Tensor:
         outputs = self.gru.outputs(params, steps, generator)
         scores = linear(torch.tanh(dense(params, "attention", outputs)), params["score"])
         return (scores.softmax(dim=-2) * outputs).sum(dim=-2)
@@ -103,7 +105,7 @@ class Lstm(Network):
             )
         }
 
-    def body(self, params: Params, steps: Tensor, generator: Generator | None) -> Tensor:
+    def body(self, params: Params, steps: Tensor, generator: Randomness) -> Tensor:
         for layer in range(self.layers):
             steps = dropout(steps, self.dropout if layer else 0, generator)
             memory = state = steps.new_zeros(*steps.shape[:2], self.hidden)
@@ -122,14 +124,14 @@ class AisLstm(Lstm):
     """Adaptive input selection: a second network reads the window and weights each week for the LSTM."""
 
     def init_body(self, generator: Generator) -> dict[str, Tensor]:
-        selector = init_dense("selector0", WINDOW_WEEKS, self.hidden, generator)
+        selector = init_dense("selector0", self.window, self.hidden, generator)
         return (
             super().init_body(generator)
             | selector
-            | init_dense("selector1", self.hidden, WINDOW_WEEKS, generator)
+            | init_dense("selector1", self.hidden, self.window, generator)
         )
 
-    def body(self, params: Params, steps: Tensor, generator: Generator | None) -> Tensor:
+    def body(self, params: Params, steps: Tensor, generator: Randomness) -> Tensor:
         chosen = dense(params, "selector1", dense(params, "selector0", steps.squeeze(-1)).tanh()).sigmoid()
         return super().body(params, steps * chosen.unsqueeze(-1), generator)
 
@@ -142,7 +144,7 @@ class Tcn(Network):
         second = self._init_stack("second", self.hidden, generator, taps=2)
         return first | second | init_dense("widen", 1, self.hidden, generator)
 
-    def body(self, params: Params, steps: Tensor, generator: Generator | None) -> Tensor:
+    def body(self, params: Params, steps: Tensor, generator: Randomness) -> Tensor:
         for block in range(self.layers):
             skip = steps if block else dense(params, "widen", steps)
             for name in (f"first{block}", f"second{block}"):
@@ -157,9 +159,9 @@ class Bp(Network):
     """A multilayer perceptron."""
 
     def init_body(self, generator: Generator) -> dict[str, Tensor]:
-        return self._init_stack("layer", WINDOW_WEEKS, generator)
+        return self._init_stack("layer", self.window, generator)
 
-    def body(self, params: Params, steps: Tensor, generator: Generator | None) -> Tensor:
+    def body(self, params: Params, steps: Tensor, generator: Randomness) -> Tensor:
         features = steps.squeeze(-1)
         for layer in range(self.layers):
             features = dense(
@@ -169,7 +171,6 @@ class Bp(Network):
 
 
 NETWORKS: dict[str, type[Network]] = {
-    "maml-bigru": BiGru,
     "bigru": BiGru,
     "gru": Gru,
     "lstm": Lstm,

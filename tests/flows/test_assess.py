@@ -148,3 +148,64 @@ def test_an_old_home_with_a_reading_from_the_future_is_mended(sitcast, old_home,
     assert query(old_home, "SELECT count(*), count(topology), max(time)::VARCHAR FROM assessments") == [
         (120, 119, "2025-08-09 00:00:00")
     ]
+
+
+def test_an_old_homes_readings_and_scores_can_be_undone(sitcast, old_home, query):
+    assert "typo.csv" in sitcast("imports").out
+    assert sitcast("undo").code == 0
+    assert query(old_home, "SELECT count(*), count(DISTINCT file) FROM assessments") == [(119, 1)]
+    assert sitcast("undo", 1).code == 0
+    assert query(
+        old_home, "SELECT threat_by, (SELECT count(*) FROM network_scores) FROM latest_assessment"
+    ) == [("rule", 0)]
+
+
+def test_an_undo_leaves_all_as_if_the_file_had_never_come(sitcast, home, query, save):
+    def state():
+        return [
+            query(home, f"FROM {name} ORDER BY ALL")
+            for name in ("assessments", "network_scores", "latest_assessment")
+        ]
+
+    rows = five_columns(10)
+    sitcast("assess", save("good.csv", rows[:8]))
+    before, wrong = state(), save("wrong.csv", rows[5:].assign(alarms=900))
+    result = sitcast(
+        "assess",
+        wrong,
+        "--scores",
+        save("scores.csv", rows.assign(threat=0.9)),
+        "--limits",
+        save("limits.toml", "alarms = 1"),
+    )
+    assert "replaced by new ones for the same time: 3" in result.out and state() != before
+    assert "Our own network at 2025-01-08 14:30:00+08:00: mild" in sitcast("undo").out
+    assert state() == before
+    assert sitcast("undo").code == 0
+    assert state() == [[], [], []]
+
+
+def test_the_scheduled_run_assesses_a_source_and_announces_a_worse_level_once(sitcast, home, query, webhook):
+    (folder := home.folder / "monitoring").mkdir(parents=True)
+    (home.folder / "sitcast.toml").write_text('[sources.network]\nreadings = "monitoring/*.csv"\n')
+    rows = five_columns(12)
+    rows[:10].to_csv(folder / "a.csv", index=False)
+    assert sitcast("run").code == 0 and not webhook.received
+    rows.loc[10, "alarms"] = 900
+    rows[10:].to_csv(folder / "b.csv", index=False)
+    (folder / "c.csv").write_text("time,alarms\n2062-01-01,1\n")
+    assert sitcast("run").code == 1
+    (folder / "c.csv").unlink()
+    assert sitcast("run").code == 0
+    texts = [
+        alert["text"]
+        for message in webhook.received
+        for alert in message["alerts"]
+        if alert["kind"] == "worse_level"
+    ]
+    assert (
+        len(texts) == 1
+        and "from mild to moderate at 2025-01-11 14:30:00+08:00" in texts[0]
+        and "alarms" in texts[0]
+    )
+    assert query(home, "SELECT count(*) FROM deliveries") == [(2,)]

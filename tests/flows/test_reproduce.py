@@ -1,3 +1,4 @@
+import json
 import shutil
 from xml.etree import ElementTree
 
@@ -59,7 +60,10 @@ def test_cncerts_index_is_set_beside_the_paper_and_a_repeat_changes_no_score(sit
 
 def test_a_simulated_home_says_so_and_is_not_set_beside_the_paper(sitcast, filled, tmp_path):
     with filled.store.writing() as database:
-        database.execute("UPDATE home SET origin = 'sample', index_name = '<b>&'")
+        database.execute("UPDATE home SET origin = 'sample'")
+        database.execute(
+            "UPDATE indices SET index_name = '<b>&'; UPDATE index_members SET index_name = '<b>&'"
+        )
     result = sitcast("reproduce", "--steps", 2, "--plot", tmp_path / "plot.svg")
     assert result.code == 0, result.err
     assert SIMULATED_NOTICE in result.out
@@ -68,8 +72,39 @@ def test_a_simulated_home_says_so_and_is_not_set_beside_the_paper(sitcast, fille
     assert SIMULATED_NOTICE in labels
     assert "<b>&" in labels
     assert [row[:2] for row in maes(filled)] == [
-        (model, f"paper-steps-{year}") for model in ("maml-bigru", "naive") for year in (2021, 2022)
+        (model, f"paper-steps=2-{year}") for model in ("maml-bigru", "naive") for year in (2021, 2022)
     ]
+
+
+def test_a_sweep_writes_its_folder_and_its_experiment_file_gives_the_same_bytes(sitcast, filled, tmp_path):
+    def contents(folder):
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
+
+    (tmp_path / "sweep.toml").write_text('models = ["maml-bp"]\nwindow = [3, 8]\nhidden = 4\nseeds = 5\n')
+    first, again = tmp_path / "first", tmp_path / "again"
+    result = sitcast(
+        "reproduce", tmp_path / "sweep.toml", "--steps", 3, "--seeds", 2, "--folds", 1, "--out", first
+    )
+    assert result.code == 0, result.err
+    assert sitcast("reproduce", first / "experiment.toml", "--out", again).code == 0
+    assert contents(first) == contents(again)
+    assert {"sweep.tex", "sweep.pdf", "window=8/table8.tex", "window=3/figure9.pdf"} <= contents(first).keys()
+
+    made, scores = pd.read_csv(first / "predictions.csv"), pd.read_csv(first / "scores.csv")
+    keys = ["window", "model", "seed", "year"]
+    errors = made.assign(mae=(made.predicted - made.actual).abs()).groupby(keys).mae.mean()
+    pd.testing.assert_series_equal(errors, scores.set_index(keys).mae.sort_index())
+    mae = errors[8, "maml-bp", :, 2022].mean()
+    assert f"maml-bp & ${mae:.4f}$" in (first / "window=8/table7.tex").read_text()
+    assert ("maml-bp", "paper-window=8-hidden=4-steps=3-2022", pytest.approx(mae)) in maes(filled)
+    assert json.loads((first / "settings.json").read_text())["versions"]["torch"]
+
+    before = maes(filled)
+    (first / "notes.txt").write_text("mine")
+    assert sitcast("reproduce", "--model", "bp", "--set", "hidden=4", "--steps", 2, "--out", first).code == 0
+    assert set(before) < set(maes(filled))
+    assert {"notes.txt", "table6.tex"} <= contents(first).keys()
+    assert not list(first.glob("window=*")) + list(first.glob("sweep.*"))
 
 
 def test_too_little_history_says_how_much_is_needed(sitcast, tmp_path):
@@ -85,7 +120,7 @@ def test_too_little_history_says_how_much_is_needed(sitcast, tmp_path):
         (["--model", "elman"], "choose from the paper's models"),
         (["--model", "naive"], "Naive is always scored"),
         (["--steps", 0], "--steps"),
-        (["--steps", 5, "--seeds", 2], "goes without --seeds"),
+        (["--set", "window"], "as window=8"),
         (["--plot", "plot.png"], "must end in .svg"),
     ],
 )

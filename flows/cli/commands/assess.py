@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from flows.cli.options import EncodingOption, HomeOption, writable_file
+from flows.events import Event
 from flows.runtime.home import Home
 
 commands = typer.Typer()
@@ -72,8 +73,7 @@ def assess(
     from flows.stages.assess.intake import Files
     from flows.views.assessment_tables import print_assessment
 
-    print_assessment(
-        assess(Files(readings, scores, limits, inventory, os_scores, encoding), out, starter, place.folder)
-    )
+    done = assess(Files(readings, scores, limits, inventory, os_scores, encoding), out, starter, place.folder)
+    print_assessment(done.run.events_of(Event), done.assessed, done.new_rows)
     if out:
         print(f"\nWrote {out}")

@@ -1,49 +1,25 @@
 """Assesses every reading in force afresh, so that no result rests on a claim since withdrawn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
-from flows.events.assess import FutureHeldBack, NewestAssessed
+from flows.events.assess import FutureHeldBack, NewestAssessed, NoReadings
 from flows.runtime.run import Run
 from flows.runtime.tasks import stage
 from flows.stages.assess.intake import history_in_force
 from flows.stages.assess.learning import winning_bpnns
 from flows.stages.assess.outlook import next_levels
+from transforms.assessment.assessed import Assessed
 from transforms.assessment.grading import grade_rows
 from transforms.assessment.groups import GROUPS
 from transforms.assessment.history import History
 from transforms.assessment.readings import CLOCKS_AHEAD, times_as_text
-from transforms.assessment.rule import RuleReadings
 from warehouse.database import Database
 from warehouse.queries.alerts import withdraw_undelivered
 from warehouse.queries.assessment import store_assessment
 
 ALERT_KIND = "worse_level"
-
-
-@dataclass(frozen=True)
-class Assessed:
-    history: History
-    rows: pd.DataFrame  # the history's readings with their results, in order of time
-    rule: RuleReadings
-    ruled_groups: list[str]  # those with readings, whose BPNN has not taken over
-    confusions: pd.DataFrame
-
-    def store(self, database: Database) -> None:
-        store_assessment(database, self.rows, self.history.scored, self.confusions, self.history.simulated)
-
-    @property
-    def newest(self) -> NewestAssessed:
-        return self.summary(self.rows.index[-1]) if len(self.rows) else NewestAssessed(None)
-
-    def summary(self, row: int) -> NewestAssessed:
-        own = self.rows.loc[[row]]
-        found = (
-            None if pd.isna(cell) else cell for cell in own[["level", "drivers", "unknown_groups"]].iloc[0]
-        )
-        time = "reading " * int(own["time"].isna().item()) + times_as_text(own).item()
-        return NewestAssessed(time, *found, simulated=self.history.simulated)
 
 
 def assess_history(run: Run, history: History) -> Assessed:
@@ -63,11 +39,25 @@ def assess_history(run: Run, history: History) -> Assessed:
     return Assessed(history, rows, rule, ruled, pd.concat([grade_record, level_record], ignore_index=True))
 
 
+def keep(database: Database, assessed: Assessed) -> None:
+    history = assessed.history
+    store_assessment(database, assessed.rows, history.scored, assessed.confusions, history.simulated)
+
+
+def assess_in_force(run: Run, database: Database) -> Assessed:
+    assessed = assess_history(run, history_in_force(database))
+    keep(database, assessed)
+    run.record(
+        NewestAssessed(*assessed.verdict(), assessed.history.simulated)
+        if len(assessed.rows)
+        else NoReadings()
+    )
+    return assessed
+
+
 @stage
 def reassess(run: Run) -> None:
     """After an import of readings has been undone."""
     with run.home.store.writing() as database:
-        assessed = assess_history(run, history_in_force(database))
-        assessed.store(database)
+        assess_in_force(run, database)
         withdraw_undelivered(database, ALERT_KIND)
-    run.record(assessed.newest)

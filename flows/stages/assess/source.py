@@ -6,14 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from flows import FlowError
+from flows.alerts.own_network import worse_level_message
 from flows.runtime.run import Run
 from flows.runtime.tasks import stage
 from flows.stages.alert import Alert, raise_alert
-from flows.stages.assess.derive import ALERT_KIND, Assessed, assess_history
-from flows.stages.assess.intake import Files, history_in_force, read_delivery, take_in
+from flows.stages.assess.derive import ALERT_KIND, assess_in_force
+from flows.stages.assess.intake import Files, read_delivery, take_in
 from flows.stages.assess.starter import offer_starter
-from flows.views.assess import alert_message
 from transforms import InputError
+from transforms.assessment.assessed import Assessed
 from transforms.assessment.history import worst_rise
 from transforms.assessment.readings import NoScores
 from transforms.config.sources import ReadingsSource
@@ -45,9 +46,7 @@ def assess_source(run: Run, entry: ReadingsSource) -> None:
                 continue
             except (InputError, FlowError) as refusal:
                 refusals.append(refusal)
-        assessed = assess_history(run, history_in_force(database))
-        assessed.store(database)
-        run.record(assessed.newest)
+        assessed = assess_in_force(run, database)
         _announce_rise(run, database, assessed, before)
     offer_starter(run, assessed)
     if refusals:
@@ -76,7 +75,7 @@ def _files_by_address(folder: Path, entry: ReadingsSource) -> dict[str, Files]:
 def _announce_rise(run: Run, database: Database, assessed: Assessed, before: pd.DataFrame) -> None:
     if rise := worst_rise(assessed.rows, before):
         row, previous = rise
-        found = assessed.summary(row)
-        message = alert_message(found, previous, run.settings.lang)
+        found = assessed.verdict(row)
+        message = worse_level_message(found, previous, run.settings.lang)
         subject = f"{found.time}:{found.level}:{assessed.rows['numbering'].fillna(1)[row]:.0f}"
-        raise_alert(database, run, Alert(ALERT_KIND, subject, message, simulated=found.simulated))
+        raise_alert(database, run, Alert(ALERT_KIND, subject, message, simulated=assessed.history.simulated))

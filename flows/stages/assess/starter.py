@@ -4,8 +4,8 @@ from pathlib import Path
 
 from flows.events.assess import StarterLeft, StarterWritten
 from flows.runtime.run import Run
-from flows.stages.assess.derive import Assessed
 from transforms import InputError
+from transforms.assessment.assessed import Assessed
 from transforms.assessment.groups import SCORES
 from transforms.assessment.readings import NoScores, read_scored
 from transforms.assessment.starter import starter_rows

@@ -2,7 +2,6 @@ import pytest
 import torch
 from torch import nn
 
-from models.forecasters.registry import PAPER_MODELS
 from models.paper.networks import NETWORKS, Lstm, Tcn
 
 WINDOWS = torch.randn(1, 20, 5, generator=torch.Generator().manual_seed(1))
@@ -12,7 +11,7 @@ def first_params(network):
     return network.init(torch.Generator().manual_seed(0))
 
 
-@pytest.mark.parametrize("name", PAPER_MODELS)
+@pytest.mark.parametrize("name", NETWORKS)
 def test_every_week_and_every_weight_has_a_part_in_the_forecast(name):
     network = NETWORKS[name](hidden=16)
     params = {key: value.requires_grad_() for key, value in first_params(network).items()}

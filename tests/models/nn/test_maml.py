@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -64,6 +66,18 @@ def test_a_ragged_batch_equals_plain_descent_on_each_task(params, maml_of, steps
         expected.append(squared_errors(own, one_task(QUERY, task).data).mean())
     torch.testing.assert_close(maml.query_losses(params, SUPPORT, QUERY), torch.stack(expected))
     torch.testing.assert_close(maml.task_losses(maml.adapt(params, SUPPORT), QUERY), torch.stack(expected))
+
+
+def test_the_first_order_gradient_is_the_query_gradient_at_the_adapted_weights(params, maml_of):
+    maml = replace(maml_of(dict.fromkeys(params, 0.1), 2), second_order=False)
+    found = torch.autograd.grad(
+        maml.query_losses(params, SUPPORT, QUERY).sum(), list(params.values()), materialize_grads=True
+    )
+    adapted = [value.requires_grad_() for value in replace(maml, factored=()).adapt(params, SUPPORT).values()]
+    loss = maml.task_losses(dict(zip(params, adapted, strict=True)), QUERY).sum()
+    torch.testing.assert_close(
+        found, [each.sum(0) for each in torch.autograd.grad(loss, adapted, materialize_grads=True)]
+    )
 
 
 def test_adapting_lowers_the_support_loss_and_leaves_no_graph(params, maml_of):
