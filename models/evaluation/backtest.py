@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -135,35 +134,11 @@ def _blocks(panel: Panel, origins: Origins, weeks: Flags) -> Iterator[tuple[Pane
         yield panel.select(rows), replace(origins, series=asked, indices={} if number else origins.indices)
 
 
-# Until the flows have moved to `forecast_from`.
-
-
-@dataclass(frozen=True)
-class Job:
-    model: Model
-    panel: Panel
-    asked: Origins
-
-    @property
-    def origins(self) -> tuple[int, ...]:
-        return tuple((np.flatnonzero(self.asked.weeks) + 1).tolist())
-
-
-def backtest(model: Model, panel: Panel, first: date, last: date, folder: Path | None = None) -> pd.DataFrame:
-    return run(plan(model, panel, first, last)[0], folder)
-
-
-def plan(model: Model, panel: Panel, first: date, last: date) -> list[Job]:
-    return [Job(model, panel, origins_between(panel, first, last))]
-
-
-def run(job: Job, folder: Path | None = None, progress: Progress = no_progress) -> pd.DataFrame:
+def backtest(
+    model: Model, panel: Panel, first: Any, last: Any
+) -> pd.DataFrame:  # until its last caller has moved
     return hub_frame(
-        forecast_from(job.model, job.panel, job.asked, folder).forecasts.query(
+        forecast_from(model, panel, origins_between(panel, first, last)).forecasts.query(
             "horizon <= 4 and not is_total"
         )
     )
-
-
-def gather(outcomes: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(outcomes, ignore_index=True)

@@ -38,10 +38,8 @@ def wide_frame(model_id: str, forecast: Forecast, panel: Panel) -> pd.DataFrame:
     )
 
 
-def hub_frame(wide: pd.DataFrame, *old: Any) -> pd.DataFrame:
+def hub_frame(wide: pd.DataFrame) -> pd.DataFrame:
     """A row for each median, quantile and level's chance. Pass weekly forecasts or totals, not both."""
-    if old:  # until the flows have moved
-        wide = wide_frame(wide, *old).query("horizon <= 4 and not is_total")
     columns, types, ids = zip(*_OUTPUTS, strict=True)
     values = wide[list(columns)].to_numpy(dtype=float)
     rows, outputs = np.nonzero(~np.isnan(values))

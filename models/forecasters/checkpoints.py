@@ -73,13 +73,3 @@ def _remove_stale(newest: Path) -> None:
         path.unlink(missing_ok=True)
     for path in set(sorted(newest.parent.glob("*.safetensors"))[:-KEPT_PER_MODEL]) - {newest}:
         path.unlink(missing_ok=True)
-
-
-def trained_weights(model, panel, folder, progress=lambda *_: None):  # until the flows have moved
-    source = panel.head(model.source_weeks(panel))
-    if folder is None or not len(source.weeks):
-        return model.train(source, progress), bool(len(source.weeks))
-    if (weights := kept_weights(model, source, folder)) is not None:
-        return weights, False
-    keep_weights(weights := model.train(source, progress), model, source, folder)
-    return weights, True

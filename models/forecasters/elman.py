@@ -7,6 +7,7 @@ import numpy as np
 
 from models.forecasters import recursion
 from models.forecasters.interface import Forecast, Origins, Panel, Progress, Weights, no_progress
+from models.forecasters.origins import weeks_before_this_year
 from models.forecasters.windows import Pairs
 from models.nn import elman as network
 
@@ -27,7 +28,7 @@ class ElmanForecaster:
         return "elman" if self.double_feedback else "plain-elman"
 
     def source_weeks(self, panel: Panel) -> int:
-        return recursion.weeks_before_this_year(panel)
+        return weeks_before_this_year(panel)
 
     def train(self, source: Panel, progress: Progress = no_progress) -> Weights:
         split = recursion.split_source(self.name, source, network.WINDOW)

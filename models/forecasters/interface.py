@@ -12,7 +12,6 @@ from transforms.vocabulary import BANDS, INDEX_TARGET, LEVELS
 QUANTILES = tuple(BANDS.values())
 HORIZONS = tuple(range(1, 14))
 NEAR_WEEKS = 4  # every model forecasts this far
-NEAR_HORIZONS = HORIZONS[:NEAR_WEEKS]
 TOTAL_WEEKS = (4, 13)
 
 Floats = NDArray[np.float64]

@@ -36,6 +36,11 @@ def recent_origins(panel: Panel, count: int) -> Origins:
     return _counting_back(panel, 1, count, uses_later_counts=False)
 
 
+def weeks_before_this_year(panel: Panel) -> int:
+    """The source weeks, so that training is repeated once a year."""
+    return int((panel.years < panel.years[-1]).sum()) if len(panel.weeks) else 0
+
+
 def still_published(panel: Panel) -> Flags:
     """[series]. Only what its own source has reported since counts against a series."""
     known = ~np.isnan(panel.values)

@@ -12,7 +12,7 @@ import numpy as np
 
 from models import TooLittleHistory
 from models.forecasters.interface import NEAR_WEEKS, QUANTILES, Floats, Forecast, Origins, Panel
-from models.forecasters.origins import latest_origins
+from models.forecasters.origins import latest_origins, weeks_before_this_year  # noqa: F401
 from models.forecasters.targets import level_shares
 from models.forecasters.windows import WINDOW_WEEKS, Series, Task
 
@@ -62,11 +62,6 @@ class Split:
     training: list[Task]
     validation: list[Task]
     held_out_year: int  # keep it with the weights: `forecast` takes its errors from this year on
-
-
-def weeks_before_this_year(panel: Panel) -> int:
-    """The source weeks, so that training is repeated once a year."""
-    return int((panel.years < panel.years[-1]).sum()) if len(panel.weeks) else 0
 
 
 def split_source(name: str, source: Panel, width: int = WINDOW_WEEKS) -> Split:

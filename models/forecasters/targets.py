@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.forecasters.interface import Floats, IndexHistory, Panel, Positions
+from models.forecasters.interface import Floats, Panel, Positions
 from transforms.vocabulary import LEVELS, level_number
 
 
@@ -19,11 +19,6 @@ def totals_of(panel: Panel) -> Positions:
         return next((rows[source, each] for each in prefixes if (source, each) in rows), rows[source, name])
 
     return np.array([total_of(*key) for key in rows], dtype=np.int64)
-
-
-def level_numbers(values: Floats, index: IndexHistory) -> Positions:
-    """Each value's position in `index.levels`."""
-    return np.digitize(np.round(values, 12), index.level_bounds[1:])
 
 
 def level_shares(outcomes: Floats) -> Floats:

@@ -1,8 +1,8 @@
 """Weights in safetensors files that notice their own damage."""
 
-import ast
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -15,31 +15,29 @@ from safetensors.numpy import save
 from models.forecasters.interface import Weights
 
 _ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^ *from (models\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @cache
-def code_digest(module_file: str = str(_ROOT / "models/assessment/bpnn.py")) -> str:
-    """Of a model's module, the weights beside it, and all of `models` that it imports at any remove.
+def code_digest(module_file: str) -> str:
+    """Of a module, all of `models` that it imports at any remove, and the weights that lie beside those.
 
     It stands in for a version number that somebody would forget to raise.
     """
-    module = Path(module_file)
-    files, waiting = set(module.parent.glob("*.safetensors")), [module]
+    files, waiting = set(), [Path(module_file)]
     while waiting:
         if (file := waiting.pop()) not in files:
             files.add(file)
             waiting += _imported_by(file)
-    return digest(sorted(file.read_bytes() for file in files))
+    weights = [path for folder in {file.parent for file in files} for path in folder.glob("*.safetensors")]
+    return digest(sorted(file.read_bytes() for file in (*files, *weights)))
 
 
 def _imported_by(file: Path) -> Iterator[Path]:
-    for node in ast.parse(file.read_bytes()).body:
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("models."):
-            named = _ROOT.joinpath(*str(node.module).split("."))
-            paths = (
-                each.with_suffix(".py") for each in (named, *(named / alias.name for alias in node.names))
-            )
-            yield from filter(Path.is_file, paths)
+    for module, names in _IMPORT.findall(file.read_text(encoding="utf-8")):
+        named = _ROOT.joinpath(*module.split("."))
+        paths = named, *(named / name for name in re.findall(r"\w+", names))
+        yield from filter(Path.is_file, (path.with_suffix(".py") for path in paths))
 
 
 def digest(parts: Iterable[bytes]) -> str:

@@ -12,7 +12,7 @@ from models.evaluation.backtest import forecast_from, latest_origins, origins_be
 from models.evaluation.hub import hub_frame, wide_frame
 from models.forecasters.interface import Forecast
 from models.forecasters.naive import NaiveForecaster
-from models.forecasters.recursion import weeks_before_this_year
+from models.forecasters.origins import weeks_before_this_year
 from tests.models.simulated_panels import noisy_counts, panel_from, rolled, sunday
 
 PANEL = panel_from(noisy_counts(), with_index=True)

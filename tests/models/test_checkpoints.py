@@ -7,7 +7,7 @@ from models import ModelError
 from models.evaluation.backtest import forecast_from, latest_origins
 from models.forecasters.checkpoints import KEPT_PER_MODEL
 from models.forecasters.interface import Forecast
-from models.forecasters.recursion import weeks_before_this_year
+from models.forecasters.origins import weeks_before_this_year
 from models.nn import weight_files
 from tests.models.simulated_panels import noisy_counts, panel_from
 

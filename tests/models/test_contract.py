@@ -19,7 +19,7 @@ from tests.models.simulated_panels import noisy_counts, panel_from, rolled
 COUNTS = noisy_counts()
 PANEL = panel_from(COUNTS, with_index=True)
 ORIGIN = 162
-FAR_SIGHTED = ("naive",)
+FAR_SIGHTED = ("default", "naive")
 every_model = pytest.mark.parametrize("name", MODEL_NAMES)
 
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from models import TooLittleHistory
 from models.forecasters.interface import IndexHistory, Panel
-from models.forecasters.recursion import forecast, split_source, weeks_before_this_year
+from models.forecasters.origins import weeks_before_this_year
+from models.forecasters.recursion import forecast, split_source
 
 WEEKS = 170  # 2013 to the spring of 2016
 MEDIAN = 3

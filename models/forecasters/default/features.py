@@ -1,100 +1,266 @@
-"""What the network sees at each origin. Everything at a week is computed from that week and earlier ones."""
+"""What the network sees at an origin, all of it computed from that week and earlier ones.
+
+Its unit is (log count - centre) / scale, where the centre and scale are the filters'. The factors and
+offsets here only bring each input near zero mean and unit size.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from models.forecasters.default.baseline import AHEAD, Baseline, baseline_of, coming_weeks
-from models.forecasters.default.calendar import HOLIDAYS, MONTHLY
-from models.forecasters.default.filters import CALENDAR, Filtered, as_grid, run_filters
-from models.forecasters.default.habits import habits_of, last_years, running_mean
-from models.forecasters.interface import Floats
+from models.forecasters.default.calendar import EFFECTS, HOLIDAYS, MONTHLY
+from models.forecasters.default.filters import DYNAMICS, PROJECTION, SLOPE, STRENGTHS
+from models.forecasters.default.track import YEAR_WEEKS, Track
+from models.forecasters.interface import HORIZONS, Floats, Positions
 
-WINDOW_WEEKS = 13
+WINDOW_WEEKS = 8
+CEILING = 5, 10  # no forecast passes so many times a series' highest week, plus so many
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+Named = dict[str, Floats]
 
 
 class Features(NamedTuple):
-    """Arrays or tensors, each [series, origin, ...]. The network's unit is (log count - centre) / scale."""
+    """Arrays or tensors, each leading with the shape of the origins asked for."""
 
     window: Any  # [..., week, feature], the last weeks one by one
-    habits: Any  # [..., feature], the series' ways over longer times
+    summary: Any  # [..., feature], the series over longer times
     ahead: Any  # [..., horizon, feature], the filters' forecasts and the calendar
-    pulls: Any  # [..., horizon, pull], rival forecasts, which the network may follow however far off they are
+    rivals: (
+        Any  # [..., horizon, rival], other forecasts, which the network may follow however far off they are
+    )
+    zero_logit: Any  # [..., 1], from the share of zeros so far
     centre: Any  # [..., horizon]
     scale: Any  # [..., 1]
-    outcome: Any  # [..., horizon], in the network's unit; NaN where not yet known
+    ceiling: Any  # [..., 1]
+    outcome: Any  # [..., horizon], the log that came; NaN where not known
+    smoothed: Any  # the same with the count spread over the unit around it, as quantiles need
 
 
-def features_of(logs: Floats, calendar: Floats, origins: int | None = None) -> Features:
-    """For the last `origins` weeks of `logs`, [series, week]. `calendar` goes on for four more weeks."""
-    bank = run_filters(logs, calendar)
-    logs, calendar = logs.astype(np.float32), calendar.astype(np.float32)
-    ever = baseline_of(bank, logs, calendar)
-    last = np.s_[:, -(origins or logs.shape[1]) :]
-    now = Baseline(*(part[last] for part in ever))
+class Outlook(NamedTuple):
+    """The filters' forecast from each origin. Each is [origin, ...]."""
 
-    raw, surprises = _windows(logs)[last], _windows(ever.surprise)[last]
-    rhythm = np.einsum("swe,ewt->swt", now.sizes, np.nan_to_num(_windows(calendar[:-AHEAD].T))[last])
-    recent = raw - rhythm
-    window = [(recent - now.level) / now.scale, rhythm / now.scale, surprises, np.isnan(raw), raw == 0]
-    four_weeks_before = np.nan_to_num(surprises[..., -AHEAD:]).clip(-3, 3)
-    ahead, pulls = _outlook(
-        Filtered(*(part[last] for part in bank)),
-        now,
-        coming_weeks(calendar)[last[1]],
-        echoes=[*last_years(ever)[:, *last], four_weeks_before],
-        rivals=[recent[..., -1:], running_mean(ever.adjusted, 26)[last][..., None]],
-    )
-    future = _windows(np.pad(logs, ((0, 0), (0, AHEAD)), constant_values=np.nan))[:, AHEAD:, -AHEAD:][last]
-    inputs = map(_squashed, (np.stack(window, axis=-1), habits_of(bank, ever)[last], ahead))
-    return Features._make([*inputs, pulls, now.centre, now.scale, (future - now.centre) / now.scale])
+    by_dynamics: Floats  # [..., dynamics, horizon], without the calendar
+    by_strength: Floats  # [..., strength, horizon], the calendar's part
+    effects: Floats  # [..., effect]
+    plain: Floats  # [..., horizon], the joint forecast without the calendar
+    rhythm: Floats  # [..., horizon], and the calendar's part of it
+    scale: Floats  # [..., 1]
 
 
-def _outlook(
-    bank: Filtered, now: Baseline, coming: Floats, echoes: list[Floats], rivals: list[Floats]
-) -> tuple[Floats, Floats]:
-    """`Features.ahead` and `Features.pulls`."""
-    shares = as_grid(bank.shares)
-    by_dynamics = np.einsum("swc,swdch->dswh", shares.sum(axis=2), as_grid(now.paths)) - now.plain
-    by_strength = np.einsum("swd,swdch->cswh", shares.sum(axis=3), as_grid(now.effects))
-    parts = _calendar_parts(now.sizes, bank.mean(bank.doubts[..., CALENDAR]), coming)
-    ahead = [
-        *np.array([*3 * by_dynamics, *by_strength, *np.concatenate(parts)]) / now.scale,
-        *np.broadcast_to(coming.swapaxes(0, 1)[:, None], (coming.shape[1], *now.centre.shape)),
-        *echoes,
-        now.centre / now.scale / 4,
-        np.exp(-now.centre.clip(0) / 2) / now.scale,
-    ]
-    pulls = [*(rival - now.plain for rival in rivals), *by_dynamics[[0, -1]], *parts[:, 0]]
-    return np.stack(ahead, axis=-1), np.nan_to_num(np.stack(pulls, axis=-1) / now.scale[..., None])
-
-
-def _calendar_parts(sizes: Floats, doubts: Floats, coming: Floats) -> Floats:
-    """For monthly effects, then holidays: their sum, the part that stands out from doubt, and the doubt."""
-    clear = sizes**3 / (sizes**2 + 4 * doubts)
-
-    def total(by_effect: Floats, flags: Floats, group: slice) -> Floats:
-        return (by_effect[..., None, group] @ flags[:, group])[..., 0, :]
-
-    return np.array(
-        [
-            [
-                total(sizes, coming, group),
-                total(clear, coming, group),
-                np.sqrt(total(doubts, coming**2, group)),
-            ]
-            for group in (MONTHLY, HOLIDAYS)
-        ]
+def features_of(track: Track, series: Positions, weeks: Positions, horizons: int = len(HORIZONS)) -> Features:
+    """At each origin, which is a series and the position of its last known week."""
+    origins = _Origins(track, series, weeks, horizons)
+    own, logs = origins.own, track.history.logs
+    outcome = origins.at(logs, origins.ahead)
+    # The golden ratio spreads the weeks evenly, and the same way in every run.
+    jitter = ((weeks[:, None] + origins.ahead) * GOLDEN_RATIO % 1 - 0.5).astype(np.float32)
+    zero_share = np.nan_to_num(origins.at(track.zeros["share_40"]))
+    return Features(
+        _squashed(origins.window()),
+        _squashed(origins.summary())[:, 0],
+        _squashed(origins.outlook() | origins.calendar() | origins.seasons() | origins.total()),
+        _stacked(origins.rivals()) / own.scale[..., None],
+        np.log((zero_share + 0.004) / (1.004 - zero_share)),
+        own.plain + own.rhythm,
+        own.scale,
+        np.log(
+            CEILING[0] * np.exp(origins.at(np.maximum.accumulate(np.nan_to_num(logs))), dtype=float)
+            + CEILING[1]
+        ),
+        outcome,
+        outcome + np.log1p(jitter * np.exp(-outcome)),
     )
 
 
-def _windows(values: Floats) -> Floats:
-    padded = np.pad(values, ((0, 0), (WINDOW_WEEKS - 1, 0)), constant_values=np.nan)
-    return sliding_window_view(padded, WINDOW_WEEKS, axis=1)
+class _Origins:
+    """Each method gives a group of named inputs, as [origin, week or horizon or 1]."""
+
+    def __init__(self, track: Track, series: Positions, weeks: Positions, horizons: int) -> None:
+        self.track, self.series, self.weeks, self.ahead = track, series, weeks, np.array(HORIZONS[:horizons])
+        self.coming = self._calendar_at(self.ahead)
+        self.own, self.with_zeros = self._outlook(series), self._outlook(track.with_zeros[series])
+        self.level = self.own.plain[:, :4].mean(axis=1, keepdims=True)
+        self.year = self.at(track.adjusted, np.arange(1 - YEAR_WEEKS, 1))
+        self.ranks = {
+            **_order_statistics(self.year, "year", (0, 0.1, 0.5, 0.9, 1)),
+            **_order_statistics(self.year[:, -13:], "quarter", (0, 0.5, 1)),
+            **_order_statistics(self.year[:, -5:], "month", (0.5,)),
+        }
+
+    def at(self, values: Floats, offsets: Any = 0, series: Positions | None = None) -> Floats:
+        """[origin, offset]: the value that many weeks after each origin."""
+        weeks = self.weeks[:, None] + offsets
+        found = values[weeks.clip(0, len(values) - 1), (self.series if series is None else series)[:, None]]
+        return np.where((weeks >= 0) & (weeks < len(values)), found, np.float32(np.nan))
+
+    def window(self) -> Named:
+        offsets = np.arange(1 - WINDOW_WEEKS, 1)
+        logs, rhythm = self.at(self.track.history.logs, offsets), self._rhythm_at(offsets)
+        return {
+            "deviation": (np.where(logs > 0, logs, np.nan) - rhythm - self.level) / self.own.scale,
+            "rhythm": rhythm / self.own.scale,
+            "surprise": self.at(self.track.surprises, offsets),
+            "is_unknown": np.isnan(logs),
+            "is_zero": logs == 0,
+        }
+
+    def summary(self) -> Named:
+        track, scale, cell = self.track, self.own.scale, (self.weeks, self.series)
+        logs, dynamics_shares = track.history.logs, track.beliefs.dynamics_shares[cell]
+        levels = {name: self.at(each) for name, each in track.levels.items()} | self.ranks
+        spreads = {name: 3 * (self.at(each) / scale - 1) for name, each in track.spreads.items()}
+        mean_miss = sum(spreads[name] for name in DYNAMICS) / len(DYNAMICS)
+        poisson = np.exp(-self.level.clip(0) / 2)  # the noise of small counts
+        week = np.arange(len(logs), dtype=np.float32)[:, None]
+        return {
+            **{name: (each - self.level) / scale for name, each in levels.items()},
+            **spreads,
+            **{name: 4 * (spreads[name] - mean_miss) for name in DYNAMICS},
+            **{name: self.at(each) for name, each in track.shapes.items()},
+            **{f"zero_{name}": 3 * np.sqrt(self.at(each)) for name, each in track.zeros.items()},
+            **_columns("share", DYNAMICS, 2 * dynamics_shares[..., None]),
+            **_columns("share", STRENGTHS, 2 * track.beliefs.strength_shares[cell][..., None]),
+            "slope": 50 * (dynamics_shares * track.beliefs.trends[cell][..., SLOPE]).sum(1)[:, None] / scale,
+            "log_scale": np.log(scale) + 1,
+            "zeros_add_to_scale": np.log(self.with_zeros.scale / scale),
+            "poisson": 2 * poisson,
+            "poisson_share": poisson / scale,
+            "youth": 4 / np.sqrt(1 + self.at((logs > 0).cumsum(axis=0).clip(max=200))),
+            "run_of_zeros": np.log1p(self.at(week - np.maximum.accumulate((logs > 0) * week))),
+            "run_of_others": np.log1p(self.at(week - np.maximum.accumulate((logs == 0) * week)).clip(max=52))
+            - 3,
+        }
+
+    def outlook(self) -> Named:
+        own, with_zeros = self.own, self.with_zeros
+        centre, centre_with_zeros = own.plain + own.rhythm, with_zeros.plain + with_zeros.rhythm
+        return {
+            "nearness": 2 / self.ahead,
+            "distance": self.ahead / 6 - 1,
+            **_columns("trend", DYNAMICS, 3 * (own.by_dynamics - own.plain[:, None]) / own.scale[..., None]),
+            **_columns("rhythm", STRENGTHS, own.by_strength / own.scale[..., None]),
+            "height": centre / own.scale / 4,
+            "poisson_share": np.exp(-centre.clip(0) / 2) / own.scale,
+            "zeros_take_away": (centre_with_zeros - centre) / with_zeros.scale,
+            "poisson_zero": 3 * np.exp(-np.expm1(centre_with_zeros.clip(0, 5)) / 2),
+            "rhythm_with_zeros": with_zeros.rhythm / with_zeros.scale,
+        }
+
+    def calendar(self) -> Named:
+        """Of monthly effects and of holidays: the sum, the part that stands clear of noise, the error."""
+        sizes, variances = self.own.effects, self.track.beliefs.effect_variances[self.weeks, self.series]
+        clear, named = sizes**3 / (sizes**2 + 4 * variances), {}
+        for name, group in {"monthly": MONTHLY, "holidays": HOLIDAYS}.items():
+            coming = self.coming[..., group]
+            named[name] = _weighted(coming, sizes[:, group]) / self.own.scale
+            named[f"clear_{name}"] = _weighted(coming, clear[:, group]) / self.own.scale
+            named[f"error_{name}"] = np.sqrt(_weighted(coming**2, variances[:, group])) / self.own.scale
+        closures = self.track.closures[self.weeks, self.series]
+        named["closed"] = 2 * _weighted(self.coming[..., HOLIDAYS].clip(0, 2.5) ** 2, closures)
+        return named | _columns("is", EFFECTS, self.coming.swapaxes(1, 2))
+
+    def seasons(self) -> Named:
+        """How the coming weeks went in the last two years, and four weeks earlier."""
+        track, settled = self.track, self.track.levels["mean_4"]
+
+        def over_years(values: Floats, offset: int, base: Floats | None = None) -> Floats:
+            years = [self.at(values, self.ahead + offset - back) for back in (YEAR_WEEKS, 2 * YEAR_WEEKS)]
+            if base is not None:
+                years = [
+                    (each - self.at(base, -YEAR_WEEKS * back)) / self.own.scale
+                    for back, each in enumerate(years, 1)
+                ]
+            return np.nan_to_num(years).clip(-4, 4).mean(axis=0)
+
+        return {
+            "yearly_change": over_years(track.adjusted, 0, settled),
+            "yearly_season": over_years(settled, 3, track.levels["mean_10"]),
+            "yearly_surprise": over_years(track.surprises, 0),
+            "four_weekly_surprise": self.at(track.surprises, (self.ahead - 1) % 4 - 3).clip(-3, 3),
+        }
+
+    def total(self) -> Named:
+        """What a part can learn from its total, which has more events to tell rhythm and trend by."""
+        track, logs, totals = self.track, self.track.history.logs, self.track.history.totals
+        fits = ~np.logical_or.accumulate(logs > logs[:, totals]) & np.logical_or.accumulate(
+            logs[:, totals] > 0
+        )
+        total = totals[self.series]
+        is_part = fits[self.weeks, self.series][:, None] & (total != self.series)[:, None]
+        outlook, usual = self._outlook(total), self.at(track.levels["mean_26"], series=total)
+        named = {
+            "is_part": np.ones_like(usual),
+            "share_of_total": 2 * np.exp((self.with_zeros.plain - outlook.plain).clip(max=0) / 2),
+            "rhythm_of_total": outlook.rhythm / self.own.scale,
+            "rise_of_total": (outlook.plain - usual) / self.own.scale,
+        }
+        return {name: np.where(is_part, each, 0) for name, each in named.items()}
+
+    def rivals(self) -> Named:
+        """Each as its difference from the filters' joint forecast."""
+        own, latest = self.own, self.year[:, -1:]
+        return {
+            "last_week": latest - own.plain,
+            "half_year": self.at(self.track.levels["mean_26"]) - own.plain,
+            "two_years": self.at(self.track.levels["mean_100"]) - own.plain,
+            "quarter_median": self.ranks["quarter_0.5"] - own.plain,
+            "steadiest": own.by_dynamics[:, 0] - own.plain,
+            "quickest": own.by_dynamics[:, -1] - own.plain,
+            "monthly": _weighted(self.coming[..., MONTHLY], own.effects[:, MONTHLY]),
+            "holidays": _weighted(self.coming[..., HOLIDAYS], own.effects[:, HOLIDAYS]),
+            "rhythm_with_zeros": self.with_zeros.rhythm - own.rhythm,
+            "one": np.maximum(np.log(2) - own.plain, -3 * own.scale),
+        }
+
+    def _outlook(self, columns: Positions) -> Outlook:
+        beliefs, cell = self.track.beliefs, (self.weeks, columns)
+        by_dynamics = np.einsum("odi,dih->odh", beliefs.trends[cell], PROJECTION[..., : len(self.ahead)])
+        effects, strength_shares = beliefs.effects[cell], beliefs.strength_shares[cell]
+        by_strength = np.einsum("oce,ohe->och", effects, self.coming)
+        return Outlook(
+            by_dynamics,
+            by_strength,
+            np.einsum("oce,oc->oe", effects, strength_shares),
+            np.einsum("odh,od->oh", by_dynamics, beliefs.dynamics_shares[cell]),
+            np.einsum("och,oc->oh", by_strength, strength_shares),
+            beliefs.scale[cell][:, None],
+        )
+
+    def _calendar_at(self, offsets: Positions) -> Floats:
+        history = self.track.history
+        weeks = (self.weeks[:, None] + offsets).clip(0)
+        return history.calendars[weeks, history.calendar_numbers[self.series, None]]
+
+    def _rhythm_at(self, offsets: Positions) -> Floats:
+        return _weighted(self._calendar_at(offsets), self.own.effects)
 
 
-def _squashed(values: Floats) -> Floats:
+def _order_statistics(values: Floats, name: str, levels: tuple[float, ...]) -> Named:
+    ordered, last = np.sort(values), (~np.isnan(values)).sum(axis=1, keepdims=True) - 1
+    return {
+        f"{name}_{level}": np.take_along_axis(ordered, np.rint(level * last).astype(int), 1)
+        for level in levels
+    }
+
+
+def _weighted(calendar: Floats, by_effect: Floats) -> Floats:
+    return np.einsum("ohe,oe->oh", calendar, by_effect)
+
+
+def _columns(prefix: str, names: dict, values: Floats) -> Named:
+    return {f"{prefix}_{name}": values[:, number] for number, name in enumerate(names)}
+
+
+def _stacked(named: Named) -> Floats:
+    """Along a new last axis, with zero for what is not known."""
+    values = np.stack(np.broadcast_arrays(*named.values()), dtype=np.float32)
+    values[np.isnan(values)] = 0
+    return np.ascontiguousarray(np.moveaxis(values, 0, -1))
+
+
+def _squashed(named: Named) -> Floats:
     """Keeps a wild week from swamping the rest."""
-    values = values.astype(np.float32, copy=False)
-    return np.arcsinh(np.where(np.isnan(values), 0, values))
+    values = _stacked(named)
+    divisors = 0.5 * values**2 + 1
+    return np.divide(values, np.sqrt(np.sqrt(divisors, out=divisors), out=divisors), out=values)

@@ -1,107 +1,114 @@
-"""MAML for the network. A task is a series at an origin: adapt to the weeks before, forecast those after."""
-
-from collections.abc import Callable
+"""MAML for the network. A task is a series at an origin: adapt to the year before, forecast what follows."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from models.forecasters.default import network
-from models.forecasters.default.baseline import AHEAD
-from models.forecasters.default.features import Features
-from models.forecasters.default.needs import SUPPORT_WEEKS
+from models.forecasters.default.distribution import Distribution
+from models.forecasters.default.features import Features, features_of
+from models.forecasters.default.network import Encoded
+from models.forecasters.default.track import Track
+from models.forecasters.interface import HORIZONS, NEAR_WEEKS, Flags, Positions
 from models.nn.layers import Params
 from models.nn.maml import Examples, Maml
 
-QUERY_WEEKS = 26
-RECENCY_WEEKS = 80  # a support week's weight falls by a factor of e in this time
+SUPPORT_WEEKS = 52
+QUERY_WEEKS = 8
 SETTLING_WEEKS = 6  # known weeks before the filters' forecasts are worth learning from
-TASKS_PER_STEP = 8
-FIRST_STEP_SIZE = 0.5
-STEP_SIZES = "log_step."  # the prefix of the inner step sizes, one for each adapting weight, which are learnt
+FIRST_STEP_SIZE = 0.15
+# Learnt too, as logs: a step size for each adapting weight, and the weight of a support week by its age.
+STEP_SIZES, RECENCY = "maml.step.", "maml.recency"
+_AGES = torch.arange(SUPPORT_WEEKS - 1, -1, -1)
 
 
-def with_step_sizes(params: Params) -> dict[str, Tensor]:
+def with_inner_settings(params: Params) -> dict[str, Tensor]:
     sizes = {
         STEP_SIZES + name: torch.full_like(params[name], np.log(FIRST_STEP_SIZE)) for name in network.ADAPTING
     }
-    return {**params, **sizes}
+    return {**params, **sizes, RECENCY: torch.zeros(3)}
 
 
-def as_tensors(features: Features, logs: np.ndarray, device: torch.device | str = "cpu") -> Features:
-    """Padded in front to hold a whole support set, and without outcomes where a series is too young."""
-    settled = ((~np.isnan(logs)).cumsum(axis=1) >= SETTLING_WEEKS)[:, -features.scale.shape[1] :]
-    features = features._replace(outcome=np.where(settled[..., None], features.outcome, np.nan))
-    padding = max(0, SUPPORT_WEEKS + QUERY_WEEKS - settled.shape[1])
-
-    def padded(name: str, array: np.ndarray) -> Tensor:
-        widths = [(0, 0), (padding, 0), *[(0, 0)] * (array.ndim - 2)]
-        array = np.pad(array, widths, constant_values=np.nan if name == "outcome" else 0)
-        return torch.tensor(array, dtype=torch.float32, device=device)
-
-    return Features(*map(padded, features._fields, features))
+def inner_settings(params: Params, rate: float) -> dict[str, float]:
+    """Their names, each with this learning rate."""
+    return {name: rate for name in params if name.startswith((STEP_SIZES, RECENCY))}
 
 
-def adapted_quantiles(params: Params, features: Features, adapts: bool = True) -> Tensor:
-    """Each series' quantiles at each origin of its support set, [series, origin, horizon, quantile].
+def examples_of(track: Track, series: Positions, weeks: Positions, horizons: int = NEAR_WEEKS) -> Features:
+    """Tensors in the shape of `weeks`, without outcomes where a series is unknown or too young."""
+    series, within = np.broadcast_to(series, weeks.shape).ravel(), weeks.clip(0).ravel()
+    features = features_of(track, series, within, horizons)
+    features.outcome[~teachable(track)[within, series]] = np.nan
+    return Features(*(torch.from_numpy(each).float().unflatten(0, weeks.shape) for each in features))
 
-    The last origin is the forecast.
-    """
-    features = Features(*(each[:, -SUPPORT_WEEKS:] for each in features))
-    with torch.no_grad():
-        shared, basis = network.encoded(params, features)
+
+def teachable(track: Track) -> Flags:
+    known = ~np.isnan(track.history.logs)
+    return known & (known.cumsum(axis=0) >= SETTLING_WEEKS)
+
+
+def random_tasks(track: Track, count: int, rng: np.random.Generator) -> Features:
+    """[task, week]: a support set and the queries that follow it."""
+    weeks, series = np.nonzero(teachable(track)[:-QUERY_WEEKS])
+    drawn = rng.integers(len(weeks), size=count)
+    return examples_of(
+        track, series[drawn, None], weeks[drawn, None] + np.arange(1 - SUPPORT_WEEKS, QUERY_WEEKS)
+    )
+
+
+def query_loss(params: Params, tasks: Encoded) -> Tensor:
+    """After adapting. Its gradient is the second-order meta-gradient."""
+    support = _support(params, Encoded(*(each[:, :SUPPORT_WEEKS] for each in tasks)))
+    later = Encoded(*(each[:, SUPPORT_WEEKS - 1 :] for each in tasks))
+    return (
+        _maml(params)
+        .query_losses(params, support, Examples(later, torch.ones_like(later.size[..., 0])))
+        .mean()
+    )
+
+
+@torch.no_grad()
+def adapted(
+    params: Params, track: Track, series: Positions, weeks: Positions, adapts: bool = True
+) -> Distribution:
+    """[origin, ...]: each forecast after one gradient step on its own series' last year."""
+    own = params
+
+    def in_double(features: Features) -> Features:
+        """Sums then come out alike, to single precision, whichever origins are worked out together."""
+        return Features(*(each.double() for each in features))
+
     if adapts:
-        params = _maml(params).adapt(params, _support(shared, basis, features.outcome))
-    return network.quantiles(params, shared, basis).detach().sort().values
-
-
-def meta_loss(params: Params, features: Features, generator: torch.Generator) -> Tensor:
-    """The loss of random tasks: on their support sets before adapting, and on their queries after."""
-    scorable = ~features.outcome.isnan().all(dim=-1).cpu()
-    chances = scorable.unfold(1, QUERY_WEEKS, 1)[:, SUPPORT_WEEKS:].sum(dim=-1).double() + 1e-12
-    drawn = torch.multinomial(chances.flatten(), TASKS_PER_STEP, replacement=True, generator=generator)
-    series, starts = torch.unravel_index(drawn, chances.shape)
-    weeks = starts[:, None] + torch.arange(SUPPORT_WEEKS + QUERY_WEEKS)
-    tasks = Features(*(each[series[:, None], weeks] for each in features))
-    data = (*network.encoded(params, tasks), tasks.outcome)
-    support = _support(*(each[:, :SUPPORT_WEEKS] for each in data))
-    later = tuple(each[:, SUPPORT_WEEKS:] for each in data)
-    query = Examples(later, torch.ones_like(later[-1][..., 0]))
-    maml = _maml(params)
-    return (maml.query_losses(params, support, query) + maml.task_losses(params, support)).mean()
-
-
-def descend(
-    params: Params,
-    loss: Callable[[Params, int], Tensor],
-    steps: int,
-    rate: float,
-    step_size_rate: float = 0.0,
-) -> dict[str, Tensor]:
-    """Adam on `loss(params, step)`, at a rate that warms up and then falls to nothing."""
-    learnt = {name: value.detach().clone().requires_grad_() for name, value in params.items()}
-    sizes = [value for name, value in learnt.items() if name.startswith(STEP_SIZES)]
-    rest = [value for name, value in learnt.items() if not name.startswith(STEP_SIZES)]
-    optimiser = torch.optim.Adam([{"params": rest}, {"params": sizes}], fused=True)
-    for step in range(steps):
-        for group, full_rate in zip(optimiser.param_groups, (rate, step_size_rate), strict=True):
-            group["lr"] = full_rate * min((step + 1) / (0.05 * steps), 1 - step / steps)
-        optimiser.zero_grad()
-        loss(learnt, step).backward()
-        torch.nn.utils.clip_grad_norm_(learnt.values(), 1.0)
-        optimiser.step()
-    return {name: value.detach() for name, value in learnt.items()}
+        # Neighbouring origins share most of their support, which is encoded once.
+        wanted = series[:, None] * len(track.adjusted) + (weeks[:, None] - _AGES.numpy()).clip(0)
+        cells, places = np.unique(wanted, return_inverse=True)
+        past = network.encoded(
+            params, in_double(examples_of(track, *np.divmod(cells[None], len(track.adjusted))))
+        )
+        support = _support(params, Encoded(*(each[0, places] for each in past)))
+        own = _maml(params).adapt(params, support)
+    now = in_double(examples_of(track, series[:, None], weeks[:, None], len(HORIZONS)))
+    return Distribution(
+        *(each[:, 0].float() for each in network.distribution(own, network.encoded(params, now), now))
+    )
 
 
 def _maml(params: Params) -> Maml:
-    return Maml(network.pinball, {name: params[STEP_SIZES + name].exp() for name in network.ADAPTING})
+    def loss(params: Params, data: Encoded) -> Tensor:
+        return network.losses(params, data).mean(dim=-1)
+
+    return Maml(loss, {name: params[STEP_SIZES + name].exp() for name in network.ADAPTING})
 
 
-def _support(shared: Tensor, basis: Tensor, outcome: Tensor) -> Examples:
+def _support(params: Params, past: Encoded) -> Examples:
     """Outcomes that came after the last origin are hidden.
 
     Weeks without one keep their weight, so that a series with little history takes a small step.
     """
-    age = torch.arange(SUPPORT_WEEKS - 1, -1, -1, device=outcome.device)
-    outcome = outcome.masked_fill(age[:, None] <= torch.arange(AHEAD, device=outcome.device), torch.nan)
-    return Examples((shared, basis, outcome), (-age / RECENCY_WEEKS).exp().expand(len(outcome), -1))
+    ages = _AGES.to(past.size)
+    is_later = ages[:, None] <= torch.arange(NEAR_WEEKS, device=ages.device)
+    past = past._replace(
+        size=past.size.masked_fill(is_later, torch.nan), is_zero=past.is_zero.masked_fill(is_later, torch.nan)
+    )
+    weights = params[RECENCY].exp() @ (-ages / ages.new_tensor([[4], [16], [100]])).exp()
+    return Examples(past, weights.expand(len(past.size), -1))

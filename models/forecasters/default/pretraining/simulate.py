@@ -1,5 +1,7 @@
 """Simulated weekly counts to pre-train on. They teach the network habits, and are no evidence of accuracy."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
@@ -9,23 +11,76 @@ from models.forecasters.default.calendar import COUNTRIES, EFFECTS, MONTHLY
 from models.forecasters.interface import Flags, Floats
 
 
+class Kind(NamedTuple):
+    share: float
+    log_size: tuple[float, float]
+    noise: tuple[float, float]
+
+
+KINDS = {
+    "large": Kind(0.36, (3, 12), (0.08, 1.1)),
+    "small": Kind(0.38, (0.7, 3.3), (0.1, 0.7)),
+    "sparse": Kind(0.12, (-3.5, 0.7), (0.12, 0.8)),
+    "campaign": Kind(0.07, (-0.5, 4), (0.2, 0.9)),
+    "stock": Kind(0.07, (0.7, 12), (0.005, 0.15)),
+}
+
+
 def simulated_counts(calendar: Floats, rng: Generator) -> Floats:
-    """One series over the calendar's weeks, with its own size, noise, memory, rhythm, shocks and gaps."""
+    """One series over the calendar's weeks, with its own size, noise, memory, rhythm, shocks and zeros."""
     weeks = len(calendar)
-    small, steady = rng.random(2) < (0.5, 0.08)
-    size = rng.uniform(0.7, 3.3) if small else rng.uniform(3, 12)
-    noise = _log_uniform(rng, *(0.01, 0.15) if steady else (0.12, 0.8) if small else (0.08, 1.1))
-    level = _level(weeks, noise, rng) * (min(1, 10 * noise) if steady else 1)
+    kind = rng.choice(list(KINDS), p=[each.share for each in KINDS.values()])
+    size, noise = rng.uniform(*KINDS[kind].log_size), _log_uniform(rng, *KINDS[kind].noise)
+    level = _level(weeks, noise, rng) * (min(1, 10 * noise) if kind == "stock" else 1)
     logs = size + level - np.quantile(level, 0.3) + _shocks(weeks, noise, rng)
     logs += noise * (_swings(weeks, rng) + _other_cycles(weeks, rng))
-    if steady:  # such as a stock that is counted again each week, without the noise of arrivals
-        counts = np.exp(logs.clip(-5, 25)).round()
+    if kind == "campaign":
+        logs += _lifetime(weeks, rng)
+    if kind == "stock":  # counted again each week, and so without the noise of arrivals
+        counts = np.exp(logs.clip(-9, 25)).round()
     else:
-        logs += _calendar_effects(calendar, np.hypot(noise, np.exp(-size / 2) / 2), rng)
-        counts = rng.poisson(np.exp(logs.clip(-5, 25))).astype(float)
-    if rng.random() < 0.2:
-        counts[_spells(weeks, _log_uniform(rng, 0.005, 0.08), _log_uniform(rng, 1, 8), rng)] = np.nan
-    return counts
+        home = "own_country" if calendar[:, -1].any() else str(rng.choice(COUNTRIES))
+        logs += _calendar_effects(calendar, home, np.hypot(noise, np.exp(-max(size, 0) / 2) / 2), rng)
+        open_share = _open_share(calendar, home, rng) if rng.random() < 0.15 else 1
+        counts = _arrivals(np.exp(logs.clip(-9, 25)) * open_share, rng)
+    return counts * ~_outages(weeks, rng)
+
+
+def simulated_part(total: Floats, rng: Generator) -> Floats:
+    """A share of a total's events, which wanders and differs from week to week."""
+    weeks = len(total)
+    wander = _log_uniform(rng, 0.1, 1.5) * _wander(weeks, 1 - _log_uniform(rng, 0.003, 0.1), rng)
+    shares = expit(rng.uniform(-4.5, 0.5) + wander + rng.normal(0, _log_uniform(rng, 0.05, 1), weeks))
+    return rng.binomial(total.astype(np.int64), shares).astype(float)
+
+
+def simulated_gaps(weeks: int, rng: Generator) -> Flags:
+    return _spells(weeks, _log_uniform(rng, 0.005, 0.08), _log_uniform(rng, 1, 8), rng)
+
+
+def _arrivals(expected: Floats, rng: Generator) -> Floats:
+    """Events come one by one, or in batches."""
+    if rng.random() < 0.7:
+        return rng.poisson(expected).astype(float)
+    batch = _log_uniform(rng, 1.1, 3)
+    batches = rng.poisson(expected / batch)
+    return (batches + rng.negative_binomial(batches + 1e-9, 1 / batch)).astype(float)
+
+
+def _lifetime(weeks: int, rng: Generator) -> Floats:
+    """A malware family, say: absent, then active for months or years, perhaps more than once."""
+    active = _spells(weeks, _log_uniform(rng, 0.004, 0.03), _log_uniform(rng, 10, 120), rng)
+    memory = 1 - _log_uniform(rng, 0.08, 1)
+    return -rng.uniform(3, 9) * (1 - lfilter([1 - memory], [1, -memory], active))
+
+
+def _outages(weeks: int, rng: Generator) -> Flags:
+    """Weeks in which nothing is counted at all: now and then, in long spells, or every other time."""
+    if rng.random() < 0.88:
+        return np.zeros(weeks, bool)
+    if rng.random() < 0.3:
+        return rng.random(weeks) < _log_uniform(rng, 0.05, 0.9)
+    return _spells(weeks, _log_uniform(rng, 0.002, 0.03), _log_uniform(rng, 1, 15), rng)
 
 
 def _level(weeks: int, noise: float, rng: Generator) -> Floats:
@@ -76,7 +131,16 @@ def _shocks(weeks: int, noise: float, rng: Generator) -> Floats:
     return shocks
 
 
-def _calendar_effects(calendar: Floats, noise: float, rng: Generator) -> Floats:
+def _open_share(calendar: Floats, home: str, rng: Generator) -> Floats:
+    """Of each week, for an office that counts nothing while it is shut."""
+    column = dict(zip(EFFECTS, calendar.T, strict=True))
+    shut = -1.1 * np.expm1(-column[home] / 2.5)
+    if home in ("US", "FR") and rng.random() < 0.5:
+        shut = np.maximum(shut, 1.2 * column["christmas"])
+    return (1.001 - shut.round(2)).clip(0.001) ** rng.uniform(0.5, 1.2) * (shut < 0.99)
+
+
+def _calendar_effects(calendar: Floats, home: str, noise: float, rng: Generator) -> Floats:
     """Most effects are absent from any one series, and those that are there wax and wane."""
     weeks = len(calendar)
     sizes = dict.fromkeys(EFFECTS, 0.0)
@@ -88,14 +152,13 @@ def _calendar_effects(calendar: Floats, noise: float, rng: Generator) -> Floats:
             )
     if rng.random() < 0.75:
         office = rng.uniform(0.1, 1.2)
-        home = str(rng.choice(COUNTRIES))
         sizes[home] = -0.4 * office * rng.uniform(0.2, 1.2)
         sizes["christmas"] = -office * rng.exponential(0.6) * (0.2 if home in ("CN", "JP") else 1)
         sizes["spring_festival"] = -office * rng.exponential(0.3) * (home == "CN")
         sizes["new_year"] = -office * rng.normal(0.15, 0.25)
         sizes["early_january"] = noise * rng.normal(0, 0.3)
         sizes["before_christmas"] = noise * rng.normal(0, 0.3)
-    wander = np.column_stack([_wander(weeks, 0.995, rng) for _ in EFFECTS])
+    wander = _wander((len(EFFECTS), weeks), 0.995, rng).T
     strength = 1 + rng.uniform(0, 0.8) * wander + rng.uniform(0, 0.4) * rng.normal(size=calendar.shape)
     if rng.random() < 0.25:  # a big publisher takes up the rhythm, or drops it
         strength[:, MONTHLY] *= 1.5 * expit(
@@ -123,10 +186,10 @@ def _spells(weeks: int, rate: float, mean_length: float, rng: Generator) -> Flag
     return np.arange(weeks) < ends
 
 
-def _wander(weeks: int, memory: float, rng: Generator) -> Floats:
+def _wander(shape: int | tuple[int, int], memory: float, rng: Generator) -> Floats:
     """An autoregression of unit variance."""
-    steps = rng.normal(size=weeks)
-    steps[1:] *= np.sqrt(1 - memory**2)
+    steps = rng.normal(size=shape)
+    steps[..., 1:] *= np.sqrt(1 - memory**2)
     return lfilter([1], [1, -memory], steps)
 
 

@@ -1,0 +1,1 @@
+"""Makes the weights that ship. Nothing here is needed to forecast."""
