@@ -32,10 +32,10 @@ class IndexHistory:
     values: Floats  # [week], 0 to 1, NaN where unknown
     breaks: Flags  # [week], the basket changed in this week
     basket: Floats  # [series, week], weights that sum to 1 over the members, 0 for the rest
-    levels: tuple[str, ...]
-    level_bounds: tuple[float, ...]  # each level's lower bound
+    levels: tuple[str, ...] = ()  # these two go once no caller passes them
+    level_bounds: tuple[float, ...] = ()
     # (past [series, week], restarts, weights [series], future [path, series, horizon], arbitrary)
-    project: Callable[..., Floats]  # -> [path, horizon]
+    project: Callable[..., Floats] = np.mean  # -> [path, horizon]
     unsettled: Flags | None = None  # [week], a member's newest value is on a chain too young to have a peak
 
     def head(self, weeks: int) -> "IndexHistory":
