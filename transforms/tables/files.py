@@ -87,17 +87,19 @@ def read_start(path: Path, size: int) -> bytes:
 
 
 @contextmanager
-def opened(path: Path, name: str | None = None, encoding: str | None = None) -> Iterator[File]:
-    name = name or path.name
+def opened(
+    path: Path, name: str | None = None, encoding: str | None = None, *, streamed: bool = False
+) -> Iterator[File]:
+    name, limit = name or path.name, MAX_STREAMED_BYTES if streamed else MAX_BYTES
     with ExitStack() as stack:
         for _ in range(MAX_PACKING_DEPTH + 1):
             head = read_start(path, HEAD_BYTES)
             if not (unpacker := _unpacker(path, head, name)):
-                check_size(name, path.stat().st_size, MAX_STREAMED_BYTES)
+                check_size(name, path.stat().st_size, limit)
                 yield File(path, name, head, encoding)
                 return
             target = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sitcast-"))) / "unpacked"
-            _unpack(path, unpacker, target, name)
+            _unpack(path, unpacker, target, name, limit)
             path = target
     raise InputError(f"{name} is compressed more than {MAX_PACKING_DEPTH} times over, the limit. Unpack it.")
 
@@ -127,11 +129,11 @@ def _unpacker(path: Path, head: bytes, name: str) -> Unpacker | None:
     return lambda packed: zipfile.ZipFile(packed).open(parts[0])
 
 
-def _unpack(path: Path, unpacker: Unpacker, target: Path, name: str) -> None:
+def _unpack(path: Path, unpacker: Unpacker, target: Path, name: str, limit: int) -> None:
     with path.open("rb") as packed, target.open("wb") as unpacked:
         for block in _unpacked_blocks(packed, unpacker, name):
             size = unpacked.tell() + len(block)
-            check_size(name, size, MAX_STREAMED_BYTES)
+            check_size(name, size, limit)
             if size > max(MAX_BYTES, MAX_PACKING_RATIO * packed.tell()):
                 raise InputError(
                     f"{name} unpacks to over {MAX_BYTES // 10**6} MB and {MAX_PACKING_RATIO} times its size, "

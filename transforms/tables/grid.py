@@ -15,6 +15,7 @@ MAX_CELLS = 20_000_000
 MAX_COLUMNS = 2_000
 MAX_ROW_CHARACTERS = 2_000_000
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_LINES_ROUND_A_TABLE = 1_000
 SEPARATORS = (",", ";", "\t", "|")
 
 Cells = Sequence[str]
@@ -39,11 +40,20 @@ def too_many_cells(name: str) -> InputError:
     return InputError(f"{name} is over the limit of {MAX_CELLS:,} cells or {MAX_COLUMNS:,} columns.")
 
 
-def check_fits_whole(file: File, separator: str) -> None:
+def too_many_rows(name: str, limit: int) -> InputError:
+    return InputError(f"{name} has more than {limit:,} rows, which is the limit.")
+
+
+def check_fits_whole(file: File, separator: str, max_rows: int = MAX_CELLS) -> None:
     """Refuses text that is too large to hold, by its separators and before any of it is parsed."""
     check_size(file.name, file.size)
-    if sum(block.count(separator.encode()) + block.count(b"\n") for block in file.blocks()) > MAX_CELLS:
+    lines = separators = 0
+    for block in file.blocks():
+        lines, separators = lines + block.count(b"\n"), separators + block.count(separator.encode())
+    if lines + separators > MAX_CELLS:
         raise too_many_cells(file.name)
+    if lines > max_rows + _LINES_ROUND_A_TABLE:
+        raise too_many_rows(file.name, max_rows)
 
 
 def lines_of(name: str, readline: Callable[[int], str]) -> Iterator[str]:

@@ -26,7 +26,7 @@ _EASTERNMOST_ZONE = "Pacific/Kiritimati"
 
 def read_tally(path: Path, reading: Reading, *, name: str, file_name: str | None = None) -> Tally:
     """`name` is the series of a file of events, or of a lone column of counts. Raises `InputError`."""
-    with opened(path, file_name, reading.encoding) as file:
+    with opened(path, file_name, reading.encoding, streamed=reading.rows == "events") as file:
         tally = (tally_events if reading.rows == "events" else tally_counts)(file, reading, name)
         guessed = file.guessed_encoding()
     return replace(tally, notes=(*tally.notes, f"The text was read as {guessed}.")) if guessed else tally
@@ -69,7 +69,7 @@ def counted_rows(
     file_name: str | None = None,
 ) -> pd.DataFrame:
     """The file's own rows behind a week's count, by row number. `series` is its name and earlier names."""
-    with opened(path, file_name, reading.encoding) as file:
+    with opened(path, file_name, reading.encoding, streamed=reading.rows == "events") as file:
         if reading.rows == "events":
             return _event_rows(file, reading, name, series, week_start)
         table, counts = find_counts(file, reading)[0], tally_counts(file, reading, name).counts

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -35,7 +34,7 @@ def is_json(start: str) -> bool:
 
 
 def json_grid(file: File, start: str, place: str | None) -> Grid:
-    if _is_json_lines(start):
+    if _is_json_lines(file.name, start):
         keys = _keys(file.name, islice(_lines(file), KEYS_WITHIN_RECORDS))
         return Grid(lambda: _rows(file.name, keys, _lines(file)), "line")
     check_fits_whole(file, ",")
@@ -45,11 +44,15 @@ def json_grid(file: File, start: str, place: str | None) -> Grid:
     return Grid(lambda: _rows(file.name, keys, enumerate(records, start=1)), "record")
 
 
-def _is_json_lines(start: str) -> bool:
+def _is_json_lines(name: str, start: str) -> bool:
     first, _, rest = start.strip().partition("\n")
-    with suppress(ValueError, RecursionError):
-        return bool(rest) and _DECODER.decode(first) is not None
-    return False
+    try:
+        _DECODER.decode(first)
+    except RecursionError:
+        raise _too_deep(name) from None
+    except ValueError:
+        return False
+    return bool(rest)
 
 
 def _parse(name: str, text: str, line: int | None = None) -> Any:

@@ -15,7 +15,16 @@ from transforms import InputError
 from transforms.tables.errors import MissingColumn, NoRows
 from transforms.tables.files import File, opened
 from transforms.tables.formats import grids_of
-from transforms.tables.grid import MAX_CELLS, MAX_COLUMNS, Cells, Grid, Row, check_fits_whole, too_many_cells
+from transforms.tables.grid import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    Cells,
+    Grid,
+    Row,
+    check_fits_whole,
+    too_many_cells,
+    too_many_rows,
+)
 from transforms.tables.headers import Heading, Vocabulary, plain, squash
 from transforms.tables.keys import DEFAULT_READING, Reading, did_you_mean
 
@@ -95,14 +104,20 @@ class Table:
             raise self.fault(int(wrong.idxmax()), column, problem + more)
 
 
-def read_table(path: Path, vocabulary: Vocabulary, expected: str, encoding: str | None = None) -> Table:
+def read_table(
+    path: Path, vocabulary: Vocabulary, expected: str, encoding: str | None = None, max_rows: int = MAX_CELLS
+) -> Table:
     """The file's one table. `expected` describes its header, for the message when none is found."""
     with opened(path, encoding=encoding) as file:
-        return whole_table(file, DEFAULT_READING, vocabulary, expected)
+        return whole_table(file, DEFAULT_READING, vocabulary, expected, max_rows)
 
 
-def whole_table(file: File, reading: Reading, vocabulary: Vocabulary, expected: str) -> Table:
+def whole_table(
+    file: File, reading: Reading, vocabulary: Vocabulary, expected: str, max_rows: int = MAX_CELLS
+) -> Table:
     grid, header_at = find_header(file, reading, vocabulary, expected)
+    if grid.counted_in == "line":
+        check_fits_whole(file, grid.separator or ",", max_rows)
     rows = _filled_rows(file, grid)
     above, header, body = rows[:header_at], rows[header_at][1], rows[header_at + 1 :]
     if body and _is_subheader(header, body[0][1], vocabulary):
@@ -116,6 +131,8 @@ def whole_table(file: File, reading: Reading, vocabulary: Vocabulary, expected: 
     body = [row for row in body if row[1][0] not in firsts or not is_aside(row[1], header)]
     if not body:
         raise NoRows(f"{file.name} has a header but no rows below it.")
+    if len(body) > max_rows:
+        raise too_many_rows(file.name, max_rows)
     notes = plain(" ".join(cell for _, cells in above + below for cell in cells))
     cells = _frame(file.name, grid, body, len(header))
     return Table(file.name, headings, cells, notes, grid.separator, grid.counted_in, grid.epoch)
@@ -186,8 +203,6 @@ def _may_be_aside(first: str, header: Cells) -> bool:
 
 
 def _filled_rows(file: File, grid: Grid) -> list[Row]:
-    if grid.counted_in == "line":
-        check_fits_whole(file, grid.separator or ",")
     rows, size = [], 0
     for row in filled(grid.rows()):
         rows.append(row)

@@ -32,7 +32,7 @@ _SIDES = {
     "end": re.compile(r"(?<![a-z])end|weekend|ending|截[止至]|结束"),
     "start": re.compile(r"start|begin|commenc|开始|起始|^_time$|^timegenerated| per (week|7 days)$"),
 }
-_UTC = re.compile(r"(z|[+-]00:?00|utc)\]?$")
+_UTC = re.compile(r"(z|[+-]00:?00|utc)\]?$|^1\d{9}")  # the last is Unix time
 _SHARED_WEEKDAY = 0.8
 _HALF_A_WEEK = pd.Timedelta(days=3)
 

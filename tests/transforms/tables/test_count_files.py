@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from transforms import InputError
 from transforms.tables import files
+from transforms.tables.headers import Vocabulary
 from transforms.tables.keys import Reading
 from transforms.tables.reader import read_tally
+from transforms.tables.table import read_table
 
 CLEAN = "week_start,infected_hosts,defaced_sites\n2020-01-06,184000,1865\n2020-01-13,578000,987\n"
 FIGURES = {
@@ -195,6 +197,13 @@ def test_a_second_sheet_of_counts_is_not_passed_over(tmp_path):
     rows = [["date", "x"], [date(2020, 1, 6), 1]]
     with pytest.raises(InputError, match="each of the sheets"):
         read_counts(workbook(tmp_path / "a.xlsx", rows, rows))
+
+
+@pytest.mark.parametrize("rows", [3, 2000])
+def test_a_caller_may_set_a_lower_limit_of_rows(file, rows):
+    file.write_text("time,x\n" + "1,2\n" * rows)
+    with pytest.raises(InputError, match="more than 2 rows"):
+        read_table(file, Vocabulary({"time": ""}), "", max_rows=2)
 
 
 def test_limits_are_stated(read, monkeypatch):

@@ -112,6 +112,7 @@ REFUSED = {
     "more than a week": "week,x\n1 Jan 2024 - 31 Jan 2024,1\n",
     "`rows` to events and name": "date,x\n2024-01-08 09:00,1\n2024-01-08 10:00,1\n",
     "apart with `by`": "date,region,x\n2024-01-08,EU,1\n2024-01-08,US,1\n",
+    "Set `timezone`": "time,x\n1704643200,1\n",
     "no figure": "date,infected_hosts\n2024-01-08,\n",
     "web page": "<!DOCTYPE html><title>503</title>date,x\n2024-01-08,0",
 }
