@@ -81,7 +81,10 @@ def _figures(words: Words, surprise: Row) -> dict[str, str]:
         name = words.phrase("The index “%(name)s”", name=name)
     elif surprise["is_chained"]:
         name = words.phrase("%(name)s (chained from percentages)", name=name)
-    expected, low, high = (words.number(surprise[column]) for column in ("expected", "low_95", "high_95"))
+    digits = 0 if surprise["high_95"] >= 10 else 3  # both ends alike
+    expected, low, high = (
+        words.number(round(surprise[column], digits)) for column in ("expected", "low_95", "high_95")
+    )
     if not surprise["low_95"] <= surprise["outcome"] <= surprise["high_95"]:
         expected = words.phrase("%(middle)s (%(low)s to %(high)s)", middle=expected, low=low, high=high)
     week, outcome = words.day(surprise["week_start"]), words.number(surprise["outcome"])

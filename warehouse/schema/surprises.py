@@ -10,6 +10,7 @@ from warehouse.schema.status import IS_SIMULATED, STATUS
 
 USUAL_FALSE_ALARMS = 1  # a quarter
 RECORD_WEEKS = 104  # how far back the home's surprises set its threshold
+TRUSTED_WEEKS = 20  # with fewer, it leans on theory
 
 LEAST_SPREAD = 0.01  # of a band with no width
 STRIKING = 2.5  # spreads; no week adds more than this to the evidence of several
@@ -29,7 +30,8 @@ def _before(weeks: int, through: str = "1 PRECEDING") -> str:
 
 
 # A logistic with 2.5% beyond 1.96 spreads, as weeks' errors have longer tails than the normal's.
-_LONG_TAIL = "1 / (1 + exp(1.87 * least(abs(z), 300)))"
+# Past 5 spreads it falls as a power, so that far weeks keep their order and nothing overflows.
+_LONG_TAIL = "1 / (1 + exp(1.87 * (least(abs(z), 5) + 5 * ln(greatest(abs(z), 5) / 5))))"
 # Their capped sums do not. DuckDB has no normal distribution; this is the usual cubic logistic in its place.
 _NORMAL_TAIL = "1 / (1 + exp(1.5976 * run_up + 0.070566 * run_up ** 3))"
 
@@ -74,7 +76,8 @@ standardised AS (
 )"""
 
 # A week's score is its least chance times the number of targets. Were the chances exact and independent,
-# scores would be exponential; the home's own earlier scores show how far from that they are.
+# scores would be exponential; the home's own earlier scores show how far from that they are. Real incidents
+# are among those, so the third lowest is the lowest relied on, and the lower quartile gives a floor.
 _THRESHOLDS = f"""
 weeks AS (
     SELECT week_number, max(count(*)) OVER (ORDER BY week_number RANGE 8 PRECEDING) AS targets,
@@ -89,10 +92,10 @@ weeks AS (
     FROM weeks
 ), thresholds AS (
     SELECT week_number, coalesce(len(past), 0) AS known, -ln(1 - rate) AS in_theory,
-           CAST(least(known, greatest(4, round(rate * (known + 1)))) AS INTEGER) AS place,
+           CAST(least(known, greatest(3, ceil(rate * (known + 1)))) AS INTEGER) AS place,
            greatest(past[place] * ln(1 - rate) / ln(1 - place / (known + 1)),
-                    past[(known + 1) // 2] * 1e-4) AS in_practice,
-           known / (known + 4) AS trust,
+                    past[(known + 3) // 4] * 1e-4) AS in_practice,
+           least(1, known / {TRUSTED_WEEKS}) AS trust,
            least(2 * rate, in_theory ** (1 - trust) * coalesce(in_practice, 1) ** trust / targets)
                AS threshold
     FROM ranked
