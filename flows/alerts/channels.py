@@ -78,7 +78,8 @@ class Webhook:
         if fields.get("errcode") not in (None, "", 0, "0") or not self.service.is_taken(answer):
             codes = [f"{name} {fields[name]}" for name in ("errcode", "code") if name in fields]
             said = f"{codes[0]} {fields.get('errmsg') or fields.get('msg') or ''}" if codes else answer
-            raise NotTaken(f"it answered: {_without(said, self.address, self.secret) or 'nothing'}")
+            shown = _without(said, self.address.partition("://")[2], self.secret)
+            raise NotTaken(f"it answered: {shown or 'nothing'}")
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Mail:
     recipients: tuple[str, ...] = field(repr=False)
     sender: str | None = field(repr=False)
     key = "mail"
-    name = "The mail server"
+    name = "the mail server"
 
     def fits(self, message: Message) -> bool:
         return True

@@ -126,5 +126,5 @@ SERVICES = {
         14_000,  # Teams counts its 28 KB in UTF-16
         lambda answer: answer.strip() in ("", "1"),  # a workflow, and a connector
     ),
-    "json": Service("The webhook", "", _plain_json, 1_000_000, lambda answer: True),
+    "json": Service("the webhook", "", _plain_json, 1_000_000, lambda answer: True),
 }

@@ -16,7 +16,8 @@ def _(event: AlertRaised) -> str:
 @wording.register
 def _(event: Offered) -> str:
     what = "the trial message" if event.is_trial else f"{event.alerts} alert{'s' * (event.alerts != 1)}"
+    channel = event.channel[0].upper() + event.channel[1:]
     if event.refusal is None:
-        return f"{event.channel} took {what}."
+        return f"{channel} took {what}."
     then = "" if event.is_trial else " The next run tries again."
-    return f"{event.channel} did not take {what} ({event.refusal}).{then}"
+    return f"{channel} did not take {what} ({event.refusal}).{then}"

@@ -64,8 +64,8 @@ def tls(tmp_path):
             "https://a.b.environment.api.powerplatform.com/powerautomate/automations/direct/workflows/x",
             "Teams",
         ),
-        ("https://hooks.slack.com/triggers/x", "The webhook"),
-        ("https://example.org/a.logic.azure.com/?next=/robot/send", "The webhook"),
+        ("https://hooks.slack.com/triggers/x", "the webhook"),
+        ("https://example.org/a.logic.azure.com/?next=/robot/send", "the webhook"),
     ],
 )
 def test_a_service_is_known_by_its_address(address, name):
