@@ -186,7 +186,7 @@ def test_an_empty_cell_is_given_as_the_reason(home, sitcast, open_page, tmp_path
     page = open_page(home)
     assert "Unknown in this week: Malware" in page.inner_text("#index")
     assert "comparable weeks" not in page.inner_text("#index")
-    assert "Malware Its cell in the file is empty" in page.inner_text("#gaps")
+    assert "Malware: Its cell in the file is empty" in page.inner_text("#gaps")
     assert "some unknown" in page.locator(".calendar i").last.get_attribute("title")
 
 

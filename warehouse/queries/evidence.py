@@ -64,32 +64,34 @@ def weekly_quality(database: Database) -> list[Row]:
 
 
 def unknown_or_corrected(database: Database, most: int) -> list[Row]:
-    """Runs of weeks in which a series was unknown or corrected, for one reason. The newest are first.
+    """Runs of weeks, each with the series that were unknown or corrected in it for one reason; newest first.
 
     A refused count stands alone, with every figure that its report printed.
     """
     return database.rows(f"""
         WITH marked AS (
-            SELECT *, week_start - 7 * CAST(row_number() OVER w AS INTEGER) AS run
+            SELECT *, week_start - 7 * CAST(row_number() OVER w AS INTEGER) AS run,
+                   value IS NULL AND change_pct IS NULL AS is_unknown,
+                   CASE status WHEN 'refused' THEN
+                       {{'indicator': indicator, 'week': week_start, 'detail': detail,
+                        'address': address, 'sha256': sha256, 'is_report': is_report}} END AS refusal
             FROM ({AWAITED}) WHERE status IN ('refused', 'missing', 'corrected')
             WINDOW w AS (PARTITION BY indicator, status, reason ORDER BY week_start)
         ), runs AS (
-            SELECT indicator, status, reason, value IS NULL AND change_pct IS NULL AS is_unknown,
-                   min(week_start) AS first_week, max(week_start) AS last_week, any_value(detail) AS detail,
-                   any_value(address) AS address, any_value(sha256) AS sha256,
-                   bool_and(is_report) AS is_report
-            FROM marked
-            GROUP BY indicator, status, reason, is_unknown, run,
-                     CASE status WHEN 'refused' THEN week_start END
-            ORDER BY last_week DESC, indicator LIMIT {most}
+            SELECT indicator, place, status, reason, is_unknown, refusal,
+                   min(week_start) AS first_week, max(week_start) AS last_week
+            FROM marked GROUP BY indicator, place, status, reason, is_unknown, refusal, run
+        ), shared AS (
+            SELECT * EXCLUDE (indicator, place), list(indicator ORDER BY place) AS indicators
+            FROM runs GROUP BY ALL ORDER BY last_week DESC, indicators LIMIT {most}
         )
         SELECT *, (
             SELECT list({{'value': value, 'witness': witness, 'page': page, 'text': matched_text}}
                         ORDER BY witness DESC, page)
-            FROM facts f WHERE (f.sha256, f.indicator, kind) = (runs.sha256, runs.indicator, 'count')
-                AND status = 'refused'
+            FROM facts f WHERE f.sha256 = refusal.sha256 AND f.indicator = refusal.indicator
+                AND kind = 'count'
         ) AS printed
-        FROM runs
+        FROM shared ORDER BY last_week DESC, indicators
     """)
 
 

@@ -11,7 +11,7 @@ EPOCH = date(2001, 1, 1)  # a Monday, from which `week_numbers` count
 # `default` speaks for a target, unless it was left out of the run or has too little to go on.
 LEADING_MODELS = """
     SELECT target, arg_min(model_id, (model_id <> 'default', model_id = 'naive', model_id)) AS model_id
-    FROM latest_forecast WHERE horizon = 1 GROUP BY target
+    FROM outlook WHERE horizon = 1 GROUP BY target
 """
 
 SCORES = """

@@ -112,8 +112,8 @@ class Briefing:
         """Which of an index's series it rests on in its last week."""
         words, week = self.words, index.weeks[-1]
         counted = [member for member in index.members if member["is_counted"]]
-        left_out = self._named(m["indicator"] for m in index.members if counted and not m["is_counted"])
-        unknown = self._named(m["indicator"] for m in counted if m["share"] is None)
+        left_out = self.named(m["indicator"] for m in index.members if counted and not m["is_counted"])
+        unknown = self.named(m["indicator"] for m in counted if m["share"] is None)
         return words.sentences(
             [
                 unknown and words.phrase("Unknown in this week: %(series)s.", series=unknown),
@@ -133,7 +133,7 @@ class Briefing:
         """Why an index stops before the home's latest week."""
         week = index.weeks[-1]["week_start"]
         members = [self.targets[m["indicator"]] for m in index.members if m["is_counted"]]
-        late = self._named(member.name for member in members if (member.last_week or week) <= week)
+        late = self.named(member.name for member in members if (member.last_week or week) <= week)
         if week == self.last_week or not late:
             return ""
         return self.words.phrase("For later weeks it lacks a figure for: %(series)s.", series=late)
@@ -144,13 +144,18 @@ class Briefing:
 
     @cached_property
     def by_importance(self) -> list[Target]:
-        """The series: the unusual first, then those that still run, and among equals the indices' members."""
+        """The unusual series first, then those that still run, the indices' members, and sources' totals."""
         unusual = {row["target"]: place for place, row in enumerate(self.unusual)}
         members = {member["indicator"] for index in self.indices for member in index.members}
         running = set(self.running)
         return sorted(
             self.series,
-            key=lambda t: (unusual.get(t.name, len(unusual)), t not in running, t.name not in members),
+            key=lambda t: (
+                unusual.get(t.name, len(unusual)),
+                t not in running,
+                t.name not in members,
+                t.name != t.source_name,
+            ),
         )
 
     @cached_property
@@ -187,7 +192,11 @@ class Briefing:
 
     @property
     def credits(self) -> str:
-        credited = (source for source in self.sources.values() if source["credit"] or source["licence"])
+        credited = (
+            source
+            for source in self.sources.values()
+            if source["series"] and (source["credit"] or source["licence"])
+        )
         named = dict.fromkeys(
             f"{s['credit'] or s['source_name']} ({s['licence']})" if s["licence"] else s["credit"]
             for s in credited
@@ -203,7 +212,7 @@ class Briefing:
     def more(self, count: int) -> str:
         return self.words.phrase_n("And %(num)s more.", "And %(num)s more.", count)
 
-    def _named(self, names: Iterable[str]) -> str:
+    def named(self, names: Iterable[str]) -> str:
         labels = list(map(self.label, names))
         return self.words.listing(labels[:MOST_NAMED] + ["…"] * (len(labels) > MOST_NAMED))
 

@@ -20,11 +20,11 @@ class Gap:
     first_week: date | None
     last_week: date | None
     why: str
-    indicator: str | None = None
+    indicators: tuple[str, ...] = ()
     source_name: str | None = None
     report: Row | None = None  # its `address` and `sha256`
     printed: tuple[Row, ...] = ()  # the figures that disagree
-    is_refusal: bool = False
+    is_refusal: bool = False  # of a whole report
 
 
 def lost_reports(database: Database, words: Words) -> list[Gap]:
@@ -77,17 +77,17 @@ def all_gaps(
 
 
 def _of_series(row: Row, words: Words) -> Gap:
+    refusal = row["refusal"] or {}
     printed = tuple(row["printed"] or ()) if row["reason"] == "counts_disagree" else ()
     if row["status"] != "corrected":
         why = reasons(words).get(row["reason"]) or words.phrase("Unknown (%(reason)s).", reason=row["reason"])
-        why = words.sentences([why, "" if printed else row["detail"]])
+        why = words.sentences([why, "" if printed else refusal.get("detail", "")])
     elif row["is_unknown"]:
         why = words.phrase("Withdrawn by a correction: %(reason)s", reason=row["reason"])
     else:
         why = words.phrase("Corrected: %(reason)s", reason=row["reason"])
-    is_refusal = row["status"] == "refused"
-    report = row if row["is_report"] and is_refusal else None
-    return Gap(row["first_week"], row["last_week"], why, row["indicator"], None, report, printed, is_refusal)
+    report = refusal if refusal.get("is_report") else None
+    return Gap(row["first_week"], row["last_week"], why, tuple(row["indicators"]), None, report, printed)
 
 
 def reasons(words: Words) -> dict[str, str]:

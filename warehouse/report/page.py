@@ -65,6 +65,7 @@ def write_page(
         rivals=queries.rival_records(database) if has_record else [],
         outcomes=queries.main_index_outcomes(database, WEEKS_OF_OUTCOMES) if has_record else [],
         labels={name: target.label for name, target in briefing.targets.items()},
+        read_from=partial(_read_from, words),
         report_link=report_link,
         import_link=import_link,
     )
@@ -136,6 +137,14 @@ def _ledger(counts: list[Row]) -> dict[int, list[tuple[date, list[list[Row]]]]]:
 
 def _as_printed(count: Row) -> str:
     return f"{count['change_pct']:+g}%" if count["value"] is None else f"{count['value']:,.12g}"
+
+
+def _read_from(words: Words, count: Row) -> str:
+    """How many rows were counted, or the cell if it was written in another way than the count."""
+    text = count["matched_text"]
+    if rows := re.fullmatch(r"([\d,]+) rows?", text):
+        return words.phrase_n("from %(num)s row", "from %(num)s rows", int(rows[1].replace(",", "")))
+    return "" if text.replace(",", "") == _as_printed(count).replace(",", "") else f"“{text}”"
 
 
 def _with_commands(text: str) -> Markup:

@@ -132,7 +132,7 @@ def describe_freshness(source: dict[str, Any], words: Words) -> str:
             )
         )
     if source["expected_by"]:
-        parts.append(words.phrase("The next week is due by %(day)s.", day=words.day(source["expected_by"])))
+        parts.append(words.phrase("Next week due: %(day)s.", day=words.day(source["expected_by"])))
     if source["fetched_at"]:
         parts.append(words.phrase("Last looked at: %(time)s.", time=moment(words, source["fetched_at"])))
     return words.sentences(parts)
