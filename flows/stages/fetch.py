@@ -31,7 +31,7 @@ from transforms.config.sources import (
 from transforms.vocabulary import FIRST_YEAR
 
 NVD_HISTORY = timedelta(weeks=156)  # what weekly runs work back to
-NVD_REQUESTS_A_RUN = 60  # six minutes without a key
+NVD_REQUESTS_A_RUN = 30  # three minutes without a key, and enough weeks for a first forecast
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,15 @@ import shutil
 import threading
 from collections import Counter
 from datetime import date, timedelta
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 
+from scrapers.client import ClientSettings
+from scrapers.feeds import nvd
 from transforms.vocabulary import WEEK, monday_of
 
 FIRST_DAY, MONDAY = date(2024, 1, 1), date(2025, 3, 3)
@@ -222,7 +225,8 @@ def test_each_source_is_due_and_overdue_by_itself(sitcast, home, query, feed, ex
     )
 
 
-def test_nvd_is_asked_week_by_week_and_a_backfill_carries_on(sitcast, home, query, feed, export):
+def test_nvd_is_asked_week_by_week_and_a_backfill_carries_on(sitcast, home, query, feed, export, monkeypatch):
+    monkeypatch.setattr(nvd, "weekly_counts", partial(nvd.weekly_counts, settings=ClientSettings(interval=0)))
     feed.body = b'{"totalResults": 700}'
     home.settings_file.write_text(f'[sources.nvd]\npreset = "nvd"\nurl = "{feed.url}"')
     assert "earlier weeks to come" in sitcast("run").out

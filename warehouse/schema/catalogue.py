@@ -33,11 +33,10 @@ INDEX_WEIGHTS = view(
     "index_weights",
     "The indicators of the main index and their weights.",
     """
-    SELECT indicator, weight, m.rowid FROM index_members m JOIN indices USING (index_name)
+    SELECT indicator, weight FROM index_members m JOIN indices USING (index_name)
     WHERE target = 'sa' ORDER BY m.rowid
     """,
     INDEX_MEMBERS,
-    rowid="The member's place.",
 )
 
 # No column inside may be called `target`, or it would shadow a caller's.
