@@ -11,11 +11,11 @@ from transforms import InputError
 from transforms.counts.rules import Rule, compare_directly
 from transforms.tables.errors import BadDate, MissingColumn, NoRows
 from transforms.tables.keys import Reading
+from transforms.tables.overlap import FEW_ROWS, without_stragglers
 from transforms.tables.reader import days_ahead, future_date, read_tally
 from transforms.tables.tally import Tally
 from transforms.tables.weeks import mondays_of
 
-FEW_ROWS = 5  # a small file may lose a large share by this many honest corrections
 # However small a share they are, so many weeks on end, with so many rows, do not empty by correction.
 HOLE_WEEKS, HOLE_ROWS = 4, 20
 
@@ -91,7 +91,9 @@ def _measures(
         unmatched = f"{file_name} has no row with the values that `where` asks for."
         measures["rows"] = Measure(len(tally.counts), " ".join([unmatched, *tally.notes]))
     elif earlier.rows == tally.rows:
-        lost = _loss(tally, earlier, keeps_its_length=replaces and not reading.rolling)
+        lost = _loss(
+            without_stragglers(tally, [earlier]), earlier, keeps_its_length=replaces and not reading.rolling
+        )
         measures["loss_margin"] = Measure(reading.may_lose - lost.value, f"{file_name} {lost.detail}")
     return measures
 

@@ -5,6 +5,7 @@ day, which it may hold only in part: there the larger count does or, with ids, e
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -13,13 +14,36 @@ import pandas as pd
 from transforms.tables.events import daily_counts, once_each
 from transforms.tables.tally import Tally
 
+FEW_ROWS = 5  # as many as honest corrections may take from a file of any size
+_EPOCH = date(1970, 1, 1)
+
 
 def day_number(day: date) -> int:
-    return (day - date(1970, 1, 1)).days
+    return (day - _EPOCH).days
 
 
 def day_numbers(days: pd.Series) -> np.ndarray:
     return days.to_numpy().astype("datetime64[D]").astype(np.int64)
+
+
+def without_stragglers(tally: Tally, older: Sequence[Tally]) -> Tally:
+    """The tally, speaking only from its first new day if its earlier rows are a few old events listed again.
+
+    An export of the tickets that changed this week has some that were created long ago. It is no full list
+    of the days since then, and must not empty them. Its ids still keep those tickets from counting twice.
+    """
+    listed = [other.events for other in older if other.events is not None]
+    if not older or tally.events is None or len(listed) < len(older):
+        return tally
+    since, until = day_number(tally.first_day), max(day_number(other.last_day) for other in older)
+    days = day_numbers(tally.events["day"])
+    old = int((days <= until).sum())
+    if not 0 < old < len(days) / 2:
+        return tally
+    had = max((day_numbers(found["day"]) > since).sum() for found in listed)
+    if had - old <= max(old, FEW_ROWS):
+        return tally
+    return replace(tally, first_day=date.fromordinal(_EPOCH.toordinal() + int(days[days > until].min())))
 
 
 def standing_counts(tallies: Sequence[Tally], series: Sequence[str] | None = None) -> pd.DataFrame:
@@ -42,7 +66,11 @@ def _not_outranked(tallies: Sequence[Tally], frames: Sequence[pd.DataFrame]) -> 
     for position in reversed(range(len(tallies))):
         first, last = day_number(tallies[position].first_day), day_number(tallies[position].last_day)
         days = day_numbers(frames[position]["day"])
-        stands = (days >= first) & (days <= last) & ~closed.take(days - start, mode="clip")
+        stands = (
+            (days >= (first if tallies[position].events is None else start))
+            & (days <= last)
+            & ~closed.take(days - start, mode="clip")
+        )
         kept.append(frames[position][stands].assign(position=np.int32(position)))
         closed[first - start + 1 : last - start] = True
     return pd.concat(kept, ignore_index=True)

@@ -1,13 +1,14 @@
 """Events and daily counts as weeks. A week has a count only if each of its seven days is known."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from transforms.tables.categories import common_series
 from transforms.tables.coverage import Coverage, Delivery, coverage_of
-from transforms.tables.overlap import day_numbers, standing_counts
+from transforms.tables.overlap import day_numbers, standing_counts, without_stragglers
 from transforms.tables.weeks import mondays_of
 
 # Why a day is unknown. A week takes the last of these that any of its days has.
@@ -23,6 +24,8 @@ def weeks_of(
     `series` are the daily series to sum. Events give the source's own series and those of `by`.
     """
     tallies = [delivery.tally for delivery in deliveries]
+    tallies = [without_stragglers(tally, tallies[:position]) for position, tally in enumerate(tallies)]
+    deliveries = [replace(delivery, tally=tally) for delivery, tally in zip(deliveries, tallies, strict=True)]
     counts, name = standing_counts(tallies, series), tallies[-1].name
     rows = counts if series else counts[counts["indicator"] == name]
     coverage = coverage_of(deliveries, day_numbers(rows["day"]), rows["rows_counted"].to_numpy())

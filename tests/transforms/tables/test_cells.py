@@ -101,6 +101,13 @@ def test_an_id_counts_once_across_files(events):
     assert weeks(morning, afternoon) == [4, 1]
 
 
+def test_an_old_event_that_is_listed_again_empties_no_day(events):
+    first, later = events(range(14), id="label"), events([2, *range(21, 28)], id="label")
+    assert weeks(first, later) == [7, 7, "missing_export", 7]
+    corrected = events([0, 13, 20], id="label")
+    assert weeks(first, corrected) == [1, 1, 1]
+
+
 def working_days(first, last):
     return [n for n in range(first, last + 1) if n % 7 < 5 for _ in range(3)]
 

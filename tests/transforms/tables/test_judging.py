@@ -31,6 +31,7 @@ def judge(saved, tally_of):
         (export(range(40, 140)), {}),  # a rolling export
         (export(range(200, 205)), {}),  # the next period's
         (export([*range(50), *range(55, 100)]), {}),
+        (export([0, *range(100, 107)]), {"replaces": False, "id": "created"}),
         (export([0, 99]), {"may_lose": 1}),
         (export(range(80, 107)), {"rolling": True}),
         (export(range(80, 107)), {"replaces": False}),
