@@ -32,15 +32,15 @@ def without_stragglers(tally: Tally, older: Sequence[Tally]) -> Tally:
     An export of the tickets that changed this week has some that were created long ago. It is no full list
     of the days since then, and must not empty them. Its ids still keep those tickets from counting twice.
     """
+    older = [other for other in older if other.last_day >= tally.first_day]
     listed = [other.events for other in older if other.events is not None]
     if not older or tally.events is None or len(listed) < len(older):
         return tally
     since, until = day_number(tally.first_day), max(day_number(other.last_day) for other in older)
     days = day_numbers(tally.events["day"])
-    old = int((days <= until).sum())
-    if not 0 < old < len(days) / 2:
+    if (old := int((days <= until).sum())) >= len(days) / 2:
         return tally
-    had = max((day_numbers(found["day"]) > since).sum() for found in listed)
+    had = max((day_numbers(events["day"]) > since).sum() for events in listed)
     if had - old <= max(old, FEW_ROWS):
         return tally
     return replace(tally, first_day=date.fromordinal(_EPOCH.toordinal() + int(days[days > until].min())))
