@@ -48,7 +48,7 @@ def own_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize("prefix", ["", "maml-"])
 @pytest.mark.parametrize("name", ["thesis:Mixed", "examples.my_models:ConvGru"])
 def test_a_users_module_learns_and_its_seed_alone_decides_how(prefix, name):
-    learner = Learner(prefix + name, steps=40, hidden=8, dropout=0, outer_rate=0.02)
+    learner = Learner(prefix + name, steps=40, hidden=8, dropout=0, outer_rate=0.02, inner_rate=0.001)
     state, (_, support, query) = torch.get_rng_state(), TASKS[2]
     predicted = learner.predictor(learner.fit(TASKS[:1], TASKS[1:2]).weights, support)(query.inputs)
     assert np.mean((predicted - query.labels) ** 2) < 0.3 * np.var(query.labels)
