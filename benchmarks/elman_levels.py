@@ -11,13 +11,10 @@ import pandas as pd
 from flows.stages.assess.outlook import next_levels
 from flows.stages.panels import panel_of
 from transforms.assessment.accuracy import accuracy_of
+from transforms.tables.index_file import read_index
 from transforms.vocabulary import LEVELS, level_number
 
-SERIES = Path(__file__).parents[1] / "examples/weekly_series.csv"
-ANALOGUE = {
-    "malware_sslbl": 0.30, "incident_hhs": 0.25, "incident_cissm_us": 0.15, "vuln_certfr": 0.15,
-    "vuln_cve_nvd": 0.15,
-}  # fmt: skip
+EXAMPLES = Path(__file__).parents[1] / "examples"
 WEEKS = 320  # the last; the first 19 of them only train
 
 
@@ -35,11 +32,17 @@ def index_values(counts, weights):
 
 
 def main():
-    counts = pd.read_csv(SERIES, parse_dates=["week_start"]).rename(columns={"series": "indicator"})
+    counts = pd.read_csv(EXAMPLES / "weekly_series.csv", parse_dates=["week_start"]).rename(
+        columns={"series": "indicator"}
+    )
     totals = counts.assign(
         value=counts.groupby("indicator").value.transform(lambda own: own.rolling(4).sum())
     ).dropna()
-    rows = {("five series", "weeks"): record_of(index_values(counts, ANALOGUE))}
+    rows = {
+        ("five series", "weeks"): record_of(
+            index_values(counts, read_index(EXAMPLES / "analogue_index.toml")[1])
+        )
+    }
     for kind, frame in (("weeks", counts), ("4-week totals", totals)):
         for name, own in frame.groupby("indicator"):
             rows[name, kind] = record_of(index_values(own, {name: 1.0}))

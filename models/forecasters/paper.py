@@ -6,6 +6,7 @@ import numpy as np
 
 from models.forecasters import recursion
 from models.forecasters.interface import Forecast, Origins, Panel, Progress, Weights, no_progress
+from models.forecasters.origins import weeks_before_this_year
 from models.forecasters.windows import Pairs, Series
 from models.paper.learner import Learner
 
@@ -18,7 +19,7 @@ class PaperForecaster(Learner):
     """Trains on the years before the current one, stopping early on the last of them."""
 
     def source_weeks(self, panel: Panel) -> int:
-        return recursion.weeks_before_this_year(panel)
+        return weeks_before_this_year(panel)
 
     def train(self, source: Panel, progress: Progress = no_progress) -> Weights:
         split = recursion.split_source(self.name, source)

@@ -67,7 +67,7 @@ class ReadingsFile:
 def read_readings(
     path: Path, now: datetime, inventory: Inventory | None = None, encoding: str | None = None
 ) -> ReadingsFile:
-    table = read_table(path, VOCABULARY, _EXPECTED, encoding)
+    table = read_table(path, VOCABULARY, _EXPECTED, encoding, MAX_ROWS)
     file = _read(table, [], now, inventory)
     distinct = with_a_reading(file.rows).drop_duplicates(KEY + READINGS)
     problem = "is also the time of an earlier row with other readings. Add the time of day, or keep one row."
@@ -79,7 +79,7 @@ def read_scored(
     path: Path, now: datetime, inventory: Inventory | None = None, encoding: str | None = None
 ) -> ReadingsFile:
     """Rows without a score are left out, so that a starter file can be given when it is half done."""
-    table = read_table(path, VOCABULARY, _EXPECTED, encoding)
+    table = read_table(path, VOCABULARY, _EXPECTED, encoding, MAX_ROWS)
     file = _read(table, SCORES, now, inventory)
     for name, column in _found(table, SCORES).items():
         table.refuse((file.rows[name] < 0) | (file.rows[name] > 1), column, "is not a score from 0 to 1.")
@@ -106,8 +106,6 @@ def _found(table: Table, names: list[str]) -> dict[str, int]:
 
 
 def _read(table: Table, scores: list[str], now: datetime, inventory: Inventory | None) -> ReadingsFile:
-    if len(table.cells) > MAX_ROWS:
-        raise InputError(f"{table.name} has more than {MAX_ROWS:,} rows, which is the limit.")
     time, columns = table.require(["time"], _EXPECTED)["time"], _found(table, READINGS + scores)
     ignored = tuple(heading.text for heading in table.headings if heading.text and not heading.role)
     numbers = read_numbers(table, columns.values(), percent_as_share=True)

@@ -141,12 +141,11 @@ def last_keys(database: Database) -> str | None:
 
 
 def source_keys(database: Database, source_name: str) -> dict[str, str]:
-    """The keys of the last delivery from each of a source's addresses."""
+    """The keys of the last delivery from each of a source's addresses, so that one undone stays so."""
     rows = database.rows(
         """
-        SELECT address, arg_max(keys, delivery_id) AS keys FROM deliveries
-        WHERE content = 'readings' AND NOT is_import AND source_name = ? AND undone_at IS NULL
-        GROUP BY address
+        SELECT address, arg_max_null(keys, delivery_id) AS keys FROM deliveries
+        WHERE content = 'readings' AND NOT is_import AND source_name = ? GROUP BY address
         """,
         source_name,
     )
@@ -154,9 +153,10 @@ def source_keys(database: Database, source_name: str) -> dict[str, str]:
 
 
 def withdraw_address(database: Database, source_name: str, address: str, now: datetime) -> None:
+    """Its keys are forgotten, so that the same file can be named again."""
     database.execute(
         """
-        UPDATE deliveries SET undone_at = ?
+        UPDATE deliveries SET undone_at = ?, keys = NULL
         WHERE content = 'readings' AND NOT is_import AND source_name = ? AND address = ?
             AND undone_at IS NULL
         """,

@@ -31,7 +31,7 @@ def assess_source(run: Run, entry: ReadingsSource) -> None:
     with run.home.store.reading() as database:
         held = source_keys(database, entry.name)
     changed = {address: files for address, files in wanted.items() if files.keys() != held.get(address)}
-    dropped = [address for address in SETTINGS if address in held and address not in wanted]
+    dropped = [address for address in SETTINGS if held.get(address) and address not in wanted]
     if not (changed or dropped):
         return
     refusals: list[Exception] = []

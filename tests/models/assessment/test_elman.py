@@ -7,7 +7,7 @@ from models.forecasters.elman import ElmanForecaster
 from models.forecasters.interface import IndexHistory, Panel
 from models.nn import elman as network
 from transforms.index.peaks import project_index
-from transforms.vocabulary import LEVELS, LOWER_BOUNDS
+from transforms.vocabulary import LOWER_BOUNDS
 
 CYCLE = np.resize([0.1, 0.3, 0.55, 0.82, 0.95], 60)
 
@@ -67,9 +67,11 @@ def test_too_little_history_gives_no_chances():
 def test_as_a_model_it_forecasts_the_index_and_its_levels():
     values = np.resize(CYCLE, 130)
     calm = np.zeros(130, dtype=bool)
-    index = IndexHistory(values, calm, np.ones((1, 130)), LEVELS, LOWER_BOUNDS, project_index)
-    panel = Panel(np.datetime64("2020-01-06") + 7 * np.arange(130), ("x",), values[None], calm[None], index)
+    index = IndexHistory(values, calm, np.ones((1, 130)), project=project_index)
+    panel = Panel(
+        np.datetime64("2020-01-06") + 7 * np.arange(130), ("x",), values[None], calm[None], {"sa": index}
+    )
     model = ElmanForecaster()
     forecast = model.predict(model.train(panel.head(model.source_weeks(panel))), panel)
-    assert list(forecast.quantiles) == ["sa"]
-    assert forecast.level_chances.argmax(axis=1).tolist() == [0, 1, 2, 3]
+    assert forecast.targets.tolist() == ["sa"]
+    assert forecast.chances[0, :4].argmax(axis=1).tolist() == [0, 1, 2, 3]
