@@ -72,7 +72,7 @@ def _source_row(source: Source) -> dict[str, Any]:
 
 def _series_rows(config: Config, owners: Mapping[str, str], sources: list[str]) -> list[dict[str, object]]:
     """In the order of their sources."""
-    rows = []
+    rows: list[dict[str, object]] = []
     for name in sorted(owners, key=lambda name: sources.index(owners[name])):
         entry, source = config.series.get(name, SeriesEntry()), config.sources.get(owners[name])
         label, country = (

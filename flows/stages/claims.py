@@ -49,7 +49,7 @@ def derive_claims(
     events = list(carry_renames(database, config))
     for source in config.tables:
         events += follow_source(ledger, source, looked_at.get(source.name, ()), run_id)
-    told = {source and source.name: _told_by(ledger, source) for source in ledger.senders}
+    told = {source.name if source else None: _told_by(ledger, source) for source in ledger.senders}
     cells = {name: _with_evidence(*weekly) for name, weekly in told.items() if weekly}
     events += _refuse_shared_names(cells, catalogue.series_sources(database))
     events += [event for weekly in told.values() if weekly for event in _held_back(*weekly, run_id)]

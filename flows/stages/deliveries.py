@@ -1,6 +1,7 @@
 """Each file is judged before it counts. One that fails is kept, named and not used."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -9,6 +10,7 @@ from pathlib import Path
 from flows.events import Event
 from flows.events.sources import DeliveryTaken, SourceFailed, SourceReadAgain
 from flows.runtime import clock
+from flows.runtime.failures import cause_of
 from flows.runtime.home import Home
 from flows.stages.ledger import Ledger
 from flows.stages.tallies import Keys, kept_file
@@ -105,15 +107,17 @@ def _take_arrivals(
     ledger: Ledger, source: TableSource, arrivals: Sequence[Arrival], run_id: str
 ) -> Iterator[Event]:
     """A refused file is judged again for as long as the source holds it, and fails it each time."""
+    received = ledger.received(source)
     for arrival in arrivals:
-        delivery = _known(ledger, source, arrival)
+        delivery = _known(received, source, arrival)
         if delivery and delivery.undone_at:
             continue
         if delivery and not isinstance(source, PathSource):
             delivery = amend_delivery(ledger.database, delivery.delivery_id, confirmed_at=arrival.checked_at)
         if delivery and not delivery.refusal:
             continue
-        delivery = delivery or _added(ledger, source, arrival, run_id)
+        if not delivery:
+            received.append(delivery := _added(ledger, source, arrival, run_id))
         verdict = _judge(ledger, source, delivery, clock.now())
         if verdict.tally:
             # How the dates were taken is news only once.
@@ -129,9 +133,10 @@ def _take_arrivals(
             yield SourceFailed(source.name, cause, _details(verdict.failures))
 
 
-def _known(ledger: Ledger, source: TableSource, arrival: Arrival) -> StoredDelivery | None:
+def _known(
+    received: Sequence[StoredDelivery], source: TableSource, arrival: Arrival
+) -> StoredDelivery | None:
     """The delivery that these bytes already are, also where a rotation has given them another name."""
-    received = ledger.received(source)
     here = [each for each in received if _is_same_place(source, each, arrival.address)]
     if here and here[-1].sha256 == arrival.sha256:
         return here[-1]
@@ -171,6 +176,10 @@ def _judge(ledger: Ledger, source: TableSource, delivery: StoredDelivery, now: d
             verdict = judge_counts(path, keys, delivery.address, now, earlier, bool(here))
     except ScrapeError:
         verdict = _refused("lost", "its archived copy is missing or damaged", delivery.address)
+    except Exception as error:  # whatever a stranger's file does to the reader, the other sources go on
+        if os.environ.get("SITCAST_DEBUG"):
+            raise
+        verdict = Verdict(None, (Failure("bug", "the reader failed on it, which is a bug", cause_of(error)),))
     delivery = amend_delivery(
         ledger.database,
         delivery.delivery_id,

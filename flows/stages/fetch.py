@@ -53,7 +53,7 @@ def fetch_sources(run: Run, sources: Sequence[Source], scope: Scope) -> dict[str
                     check_origin(database, "imported")
             for arrival in fetch(source, run, scope):
                 arrivals[source.name].append(arrival)
-        except (FlowError, ScrapeError) as error:
+        except (FlowError, ScrapeError, OSError) as error:
             run.record(SourceFailed(source.name, cause_of(error)))
         except InputError as error:
             run.record(SourceFailed(source.name, "A file of it cannot be used.", cause_of(error)))

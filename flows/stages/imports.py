@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from flows import FlowError
@@ -121,8 +121,7 @@ def _take(ledger: Ledger, checked: Import, run_id: str) -> Iterator[Event]:
         and json.dumps(dict(zip(("name", "weights"), checked.index, strict=True))),
     }
     last = ledger.in_force(None)[-1:]
-    # A week that was held back may have ended since.
-    if last and row.items() <= vars(last[0]).items() and ledger.cells(None, last).held_back.empty:
+    if last and row.items() <= vars(last[0]).items() and not _says_more_now(ledger, last[0]):
         yield ImportRepeated(last[0].number)
     else:
         delivery = _added(ledger.database, checked, row, run_id)
@@ -133,6 +132,12 @@ def _take(ledger: Ledger, checked: Import, run_id: str) -> Iterator[Event]:
     indexed = {series for _, weights in index_definitions(ledger.database).values() for series in weights}
     if outside := sorted(checked.series & series_sources(ledger.database).keys() - indexed):
         yield OutsideTheIndex(tuple(outside), bool(indexed))
+
+
+def _says_more_now(ledger: Ledger, delivery: StoredDelivery) -> bool:
+    """Whether a week that was held back from it has ended since."""
+    again = replace(delivery, confirmed_at=clock.now())
+    return len(ledger.cells(None, [again]).held_back) < len(ledger.cells(None, [delivery]).held_back)
 
 
 def _added(database: Database, checked: Import, row: dict[str, str | None], run_id: str) -> StoredDelivery:

@@ -76,8 +76,8 @@ class Ledger:
     def _covers(self, new: StoredDelivery, old: StoredDelivery) -> bool:
         if not ((later := self.tallies.of(new)) and (earlier := self.tallies.of(old))):
             return False
-        shares_a_series = earlier.counts.indicator.isin(later.counts.indicator.unique()).any()
-        return shares_a_series and later.first_day <= earlier.first_day <= earlier.last_day <= later.last_day
+        is_within = later.first_day <= earlier.first_day and earlier.last_day <= later.last_day
+        return is_within and earlier.counts.indicator.isin(later.counts.indicator.unique()).any()
 
 
 def unsuperseded(in_force: Sequence[StoredDelivery]) -> list[StoredDelivery]:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -55,8 +56,13 @@ def kept_file(home: Home, delivery: StoredDelivery) -> Iterator[Path]:
 
 def tally_name(delivery: StoredDelivery) -> str:
     """It changes with the file, its keys and the reader."""
-    fingerprint = delivery.keys and Keys.from_json(delivery.keys).reading.fingerprint()
+    fingerprint = delivery.keys and _fingerprint(delivery.keys)
     return hashlib.sha256(f"{delivery.sha256} {delivery.keys} {fingerprint}".encode()).hexdigest()[:24]
+
+
+@cache
+def _fingerprint(keys: str) -> str:
+    return Keys.from_json(keys).reading.fingerprint()
 
 
 class Tallies:

@@ -1,13 +1,12 @@
 """From one count back to its evidence. Raw rows are read from the archive, and go only to the terminal."""
 
-from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from flows import FlowError
+from flows.events.deliveries import Trace
 from flows.runtime.home import Home
 from flows.stages.ledger import Ledger, unsuperseded
 from flows.stages.tallies import Keys, kept_file
@@ -20,15 +19,6 @@ from warehouse.queries.catalogue import series_sources
 from warehouse.queries.deliveries import StoredDelivery
 from warehouse.queries.home import is_simulated
 from warehouse.queries.trace import count_with_credit, earlier_versions
-
-
-@dataclass(frozen=True)
-class Trace:
-    count: dict[str, Any]
-    earlier: list[dict[str, Any]]
-    files: list[tuple[StoredDelivery, pd.DataFrame]]  # each with the rows counted from it
-    is_simulated: bool
-    imported_copy: Path | None
 
 
 def trace_count(home: Home, series: str, day: date) -> Trace:

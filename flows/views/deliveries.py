@@ -1,17 +1,13 @@
 """The list of imports, and the evidence of a count."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from flows.events.deliveries import Trace
 from flows.views.status import credit_of
 from flows.views.terminal import counted, figure, say, show_table
 from warehouse import SIMULATED_NOTICE
 from warehouse.queries.deliveries import StoredDelivery
-
-if TYPE_CHECKING:
-    from flows.stages.trace import Trace
 
 WIDEST_CELL = 60
 

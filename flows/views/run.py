@@ -51,6 +51,7 @@ def print_import(run: Run) -> None:
 
 
 def print_trial(events: Sequence[Event]) -> None:
+    say("A dry run, on a copy of the home that is thrown away.", "bold")
     for event in events:
         if isinstance(event, CountsChanged):
             say(
@@ -60,7 +61,7 @@ def print_trial(events: Sequence[Event]) -> None:
             for line in change_lines(event):
                 say(line)
         else:
-            say(describe(event).replace("Stored, but", "Would be stored, but"))
+            say(describe(event))
     say("Nothing was stored.")
 
 

@@ -18,7 +18,7 @@ def describe_status(database: Database, status: dict[str, Any], home: Home) -> s
     lines.append(f"State: {status['state']}.")
     if status["weeks"]:
         lines.append(f"Data: {status['weeks']} weeks, from {status['first_week']}.")
-    else:
+    elif status["state"] == "empty":
         lines.append(empty_status(home))
     for source in status["sources"]:
         lines += _source_lines(source)
@@ -37,6 +37,8 @@ def describe_status(database: Database, status: dict[str, Any], home: Home) -> s
         if status["last_outcome"] == "failed":
             causes = status["last_message"].splitlines()
             lines += [f"Cause: {cause}" for cause in causes if not any(each in cause for each in said)]
+    if any(source["failure"] for source in status["sources"]):
+        lines.append("`sitcast doctor` tries each source, and says more.")
     lines += chain_advice(database, home)
     lines.append(f"Warehouse: {home.store.published}")
     return printable("\n".join(lines))

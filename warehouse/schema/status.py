@@ -52,10 +52,12 @@ WITH known AS (
     FROM standing
 ), followed AS (
     SELECT bool_or(state = 'failed') AS any_failed, bool_or(state = 'overdue') AS any_overdue,
+           bool_or(kind = 'readings') AS any_readings,
            min(expected_by) FILTER (kind = 'cncert') AS next_issue_by
     FROM source_status_on(today)
 )
-SELECT CASE WHEN last_outcome = 'failed' OR any_failed THEN 'failed' WHEN weeks = 0 THEN 'empty'
+SELECT CASE WHEN last_outcome = 'failed' OR any_failed THEN 'failed'
+            WHEN weeks = 0 AND any_readings IS NOT TRUE THEN 'empty'
             WHEN any_overdue THEN 'overdue' ELSE 'current' END AS state,
        origin, is_simulated() AS simulated, index_name, first_week, last_week, weeks,
        today - (last_week + 6) AS days_since_last_week, next_issue_by,

@@ -30,7 +30,7 @@ def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
     else:
         found, text = {"state": "empty"}, f"State: empty. {empty_status(place)}"
     print(json.dumps(found, default=str, ensure_ascii=False) if as_json else text)
-    raise typer.Exit(STATUS_CODES[found["state"]])
+    raise typer.Exit(STATUS_CODES[str(found["state"])])
 
 
 @commands.command()
