@@ -138,7 +138,7 @@ def check(stored: pd.DataFrame, files: dict[str, bytes], day: date) -> None:
     kev = pd.to_datetime(pd.DataFrame(json.loads(files[KEV])["vulnerabilities"]).dateAdded)
     ics = pd.read_csv(io.BytesIO(files[ICS]), encoding_errors="replace")
     released = pd.to_datetime(ics.Original_Release_Date, format="%m/%d/%Y")
-    severity = "ics_" + ics.CVSS_Severity.str.strip().str.lower()
+    severity = "ics_" + ics.CVSS_Severity.str.strip().str.lower().str.replace(" ", "_")
     expected = {"kev": weekly(kev, kev, day), "ics": weekly(released, released, day)}
     for name in {"ics_critical", "ics_high", *stored.indicator} - expected.keys():
         expected[name] = weekly(released[severity == name], released, day)

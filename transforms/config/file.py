@@ -114,7 +114,8 @@ def _source(written_name: str, own: dict[str, Any]) -> Source:
     shipped = PRESETS.get(chosen, {})
     if "path" in own:  # a saved copy of a preset's feed
         shipped = {key: value for key, value in shipped.items() if key in KINDS["path"].model_fields}
-    keys = {key: value for key, value in shipped.items() if key != "kind"} | own
+    left_out = ("kind", "values") if "by" in own else ("kind",)
+    keys = {key: value for key, value in shipped.items() if key not in left_out} | own
     kind = KINDS[shipped.get("kind") or _kind_of(at, keys)]
     if (name == CNCERT) != (kind.kind == CNCERT):
         raise Mistake(at, 'The name cncert and preset = "cncert" go together, and with no other.')

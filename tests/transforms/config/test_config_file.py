@@ -67,6 +67,7 @@ def test_own_keys_override_a_preset_and_its_address_is_then_private(read):
     ).sources
     assert (sources["a"].is_public, sources["b"].is_public, sources["c"].kind) == (True, False, "path")
     assert sources["a"].reading == sources["b"].reading and "s3cr3t" not in repr(sources)
+    assert read('[sources.ics]\npreset = "ics"\nby = "Vendor"').sources["ics"].values == []
     assert all(source.credit and source.licence for source in sources.values())
 
 
