@@ -1,9 +1,12 @@
 """From claims to counts and indices, in a real warehouse."""
 
+import shutil
 import subprocess
 import sys
 from datetime import datetime, timedelta
+from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -238,3 +241,35 @@ def test_unchanged_claims_are_not_judged_again(home):
         "    print(database.value('SELECT count(*) FROM situation'), 'great_expectations' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, home.folder], text=True) == "20 False\n"
+
+
+def test_a_home_of_format_1_shows_what_it_would_derive_and_no_future_week(home):
+    shutil.unpack_archive(Path(__file__).parents[2] / "data/home-format-1.tar.xz", home.folder, filter="data")
+    with duckdb.connect(home.store.newest) as old:
+        for table in ("count_versions", "situation"):
+            old.execute(
+                f"INSERT INTO {table} SELECT * REPLACE ('2062-01-02' AS week_start) FROM {table} LIMIT 1"
+            )
+    shown = ["weeks", "outcomes", "yearly_quality", "(SELECT week_start, sa FROM latest_week)"]
+    shown += ["(SELECT week_start, indicator, value, source_name, sha256, chain_start FROM counts)"]
+    with home.store.trying() as database:
+        migrated = [database.frame(f"FROM {name} ORDER BY ALL") for name in shown]
+        changed, *_ = derive(database, home.corrections, "run")
+        assert (changed.weeks, changed.withdrawn) == (0, 1)
+        for name, rows in zip(shown, migrated, strict=True):
+            pd.testing.assert_frame_equal(rows, database.frame(f"FROM {name} ORDER BY ALL"), obj=name)
+
+
+def test_a_correction_follows_its_series_through_a_rename(warehouse):
+    warehouse.table("phishing", [1, 2])
+    warehouse.database.execute("UPDATE series SET was = ['phish']")
+    warehouse.correct(f"{week(1)},phish,5,,erratum")
+    warehouse.derive()
+    assert warehouse.ask("SELECT indicator, value FROM counts") == [("phishing", 5), ("phishing", 2)]
+
+
+def test_a_label_that_was_not_read_has_its_own_reason_and_its_sentence(warehouse):
+    warehouse.report(1, ("defaced_sites", "unread", None), ("phishing_pages", "count", 3))
+    warehouse.derive()
+    found = warehouse.ask("SELECT reason, matched_text FROM counts WHERE indicator = 'defaced_sites'")
+    assert found == [("label_not_read", "defaced_sites None")]
