@@ -49,7 +49,9 @@ def update_index(run: Run) -> None:
 def derive(database: Database, corrections: Path, run_id: str) -> list[Event]:
     """Brings an open warehouse's counts and indices up to its claims. The first event is `CountsChanged`."""
     stale = _stale_steps(database, corrections)
-    events = _derive_counts(database, corrections, run_id) if "counts" in stale else [CountsChanged()]
+    events: list[Event] = (
+        _derive_counts(database, corrections, run_id) if "counts" in stale else [CountsChanged()]
+    )
     if stale:
         _derive_indices(database)
         queries.store_digests(database, stale)

@@ -32,7 +32,7 @@ def _suspect(event: SuspectCounts) -> str:
         f"  {each.indicator}, week of {each.week_start}: {each.observed}"
         for each in event.suspects[:MOST_LINES]
     ]
-    heading = "Stored, but far from the usual size. Mend a mistake with `sitcast undo` or in corrections.csv:"
+    heading = "Kept, but far from the usual size. If wrong, `sitcast undo` or corrections.csv mends it:"
     return "\n".join([heading, *lines, *_more(len(event.suspects) - len(lines), "checks")])
 
 

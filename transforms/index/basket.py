@@ -16,9 +16,8 @@ def still_published(known: Flags, covered: Flags, sources: Sequence[str]) -> Fla
     """From a series' first known week until its own source has reported four times without it, or the
     other members' sources thirteen times."""
     own_reports = pd.DataFrame(covered).groupby(np.array(sources)).transform("any").to_numpy()
-    return _known_within(LEAVES_AFTER_REPORTS, known, own_reports) & _known_within(
-        LEAVES_AFTER_SILENT_WEEKS, known, covered.any(axis=0)
-    )
+    is_awaited = _known_within(LEAVES_AFTER_SILENT_WEEKS, known, covered.max(axis=0))
+    return is_awaited & _known_within(LEAVES_AFTER_REPORTS, known, own_reports)
 
 
 def has_peak(series: Comparable, known: Flags) -> Flags:

@@ -75,7 +75,8 @@ def project_index(
     if known.is_young[:, -1].any():
         return np.full((len(future), horizons), np.nan)
     ahead = ((0, 0), (0, horizons))
-    old_peaks = trailing_peaks(*(np.pad(each[:, -PEAK_WEEKS:], ahead) for each in known[:2]))[:, -horizons:]
+    year = np.pad(known.values[:, -PEAK_WEEKS:], ahead), np.pad(known.restarts[:, -PEAK_WEEKS:], ahead)
+    old_peaks = trailing_peaks(*year)[:, -horizons:]
     paths = future[:, members]
     peaks = np.maximum(old_peaks, np.maximum.accumulate(paths, axis=-1))
     return np.einsum("s,psh->ph", weights[members], share_of(paths, peaks))

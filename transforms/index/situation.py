@@ -38,7 +38,7 @@ class Index:
         in_basket = self.basket > 0
         changed = np.r_[False, (in_basket[:, 1:] != in_basket[:, :-1]).any(axis=0)]
         self.breaks = changed & np.r_[False, np.maximum.accumulate(in_basket.any(axis=0))[:-1]]
-        self.unsettled = (in_basket & is_young).any(axis=0)
+        self.unsettled = (in_basket & is_young).max(axis=0)
 
     @cached_property
     def _own_weeks(self) -> Flags:
