@@ -35,7 +35,8 @@ def _sum_up(facts: pd.DataFrame, kind: str) -> pd.DataFrame:
     varied = facts[facts.groupby(KEY).value.transform("nunique") > 1]
     form = "{:,.0f}" if kind == "count" else "{:+g}%"
     words = [
-        f"{WITNESSES[fact.witness]} on page {fact.page} gives {form.format(fact.value)}"
+        f"{WITNESSES[fact.witness]} on page {fact.page}"
+        f"{', read a second way,' if fact.library == 'pdfplumber' else ''} gives {form.format(fact.value)}"
         for fact in varied.itertuples()
     ]
     by_claim = varied.assign(words=words).groupby(KEY)

@@ -30,7 +30,7 @@ def claim_tables(database: Database) -> dict[str, pd.DataFrame]:
 def claims_digest(database: Database, last_week: date) -> str:
     """Changes with the claims, and when one's week ends."""
     waiting = database.value("SELECT count(*) FROM imported_cells WHERE week_start > ?", last_week)
-    return f"{_digest(database, CLAIM_TABLES)} {waiting} {sorted(earlier_names(database).items())}"
+    return f"{_digest(database, CLAIM_TABLES)} {waiting} {earlier_names(database)}"
 
 
 def indices_digest(database: Database) -> str:
@@ -61,7 +61,8 @@ def names_ever_counted(database: Database) -> set[str]:
 
 def earlier_names(database: Database) -> dict[str, str]:
     """Today's name for each."""
-    return {old: row["indicator"] for row in database.rows("FROM series") for old in row.get("was") or ()}
+    rows = database.rows("SELECT unnest(was) AS old, indicator FROM series ORDER BY ALL")
+    return {row["old"]: row["indicator"] for row in rows}
 
 
 def stored_ratings(database: Database) -> pd.Series:

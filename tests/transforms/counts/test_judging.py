@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flows.stages.read import Refusal, facts_frame, reports_frame
+from flows.stages.read import facts_frame, reports_frame
 from scrapers.archive import ArchivedReport
-from scrapers.cncert.facts import Fact, Reading
+from scrapers.cncert.facts import Fact, Reading, Refusal
 from transforms.counts import judging
 from transforms.counts.corrections import apply_corrections
 from transforms.counts.judging import Claims
