@@ -11,7 +11,6 @@ from models.forecasters.interface import IndexHistory, Panel
 from transforms.index.peaks import project_index
 from transforms.index.series import WeeklySeries, weekly_series
 from transforms.index.situation import Index
-from transforms.vocabulary import LEVELS, LOWER_BOUNDS
 from warehouse.database import Database
 from warehouse.queries.catalogue import index_definitions
 from warehouse.queries.counts import series_settings, stored_counts
@@ -37,8 +36,6 @@ def panel_of(counts: pd.DataFrame, indices: Mapping[str, Weights] = {}) -> Panel
     index for each target's weights."""
     defaults = {"change_pct": np.nan, "status": "imported"}
     series = weekly_series(counts.assign(**{name: v for name, v in defaults.items() if name not in counts}))
-    if not indices or not isinstance(next(iter(indices.values())), Mapping):  # until every caller has moved
-        return as_panel(series, {"sa": Index(series, indices)} if indices else {})  # type: ignore[arg-type]
     for name in (name for weights in indices.values() for name in weights if name not in series.names):
         nearest = get_close_matches(name, series.names, n=1, cutoff=0)
         raise FlowError(f"The index names {name}, which is not a series. The nearest is {nearest[0]}.")
@@ -71,8 +68,6 @@ def _history(index: Index, names: tuple[str, ...]) -> IndexHistory:
         values=index.values,
         breaks=index.breaks,
         basket=basket.to_numpy(),
-        levels=LEVELS,
-        level_bounds=LOWER_BOUNDS,
         project=project_index,
         unsettled=index.unsettled,
     )

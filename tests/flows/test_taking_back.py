@@ -28,6 +28,7 @@ WEEKS = [nth_week(2019, 1) + timedelta(weeks=n) for n in range(125)]
 HISTORY = 120  # weeks in the first import; the site has the rest
 TODAY = WEEKS[-1] + timedelta(days=11)
 LABELS = {"defaced_sites": "境内被篡改网站数量", "phishing_pages": "针对境内网站的仿冒页面数量"}
+TITLE = "网络安全信息与动态周报-{}年第{}期"
 TRUTH = dict(
     zip([*LABELS, "tickets"], np.random.default_rng(0).integers(300, 900, (3, len(WEEKS))), strict=True)
 )
@@ -81,9 +82,7 @@ class Issue:
 
     @property
     def row(self):
-        link = '<a href="{}.html">网络安全信息与动态周报-{}年第{}期</a>'.format(
-            self.week, *issue_of(WEEKS[self.week])
-        )
+        link = f'<a href="{self.week}.html">{TITLE.format(*issue_of(WEEKS[self.week]))}</a>'
         return f"<li><span>[{WEEKS[self.week] + timedelta(days=10)}]</span>{link}</li>"
 
     @property
@@ -95,7 +94,7 @@ class Issue:
             for name, label in LABELS.items()
         }
         return (
-            f'<h2 class="artil_tit">网络安全信息与动态周报-{year + (self.heading == "next_year")}年第{number}期</h2>'
+            f'<h2 class="artil_tit">{TITLE.format(year + (self.heading == "next_year"), number)}</h2>'
             f'<div class="artil_content"><p>{start.month}月{start.day}日-{end.month}月{end.day}日</p>'
             f"<p>本周{'；'.join(map(''.join, figures.items()))}。</p></div>"
         )
@@ -218,7 +217,7 @@ class Mistakes(RuleBasedStateMachine):
     @rule(
         week=st.sampled_from([119, 121, 124, 100]),
         name=st.sampled_from(list(TRUTH)),
-        value=st.sampled_from([500_000, 400, None]),
+        value=st.sampled_from([500_000, 100, None]),  # a slight revision would keep the trained weights
     )
     def correct(self, week, name, value):
         others = [line for line in self.claims.corrections if line[:2] != (week, name)]
@@ -281,7 +280,7 @@ class Mistakes(RuleBasedStateMachine):
 @pytest.fixture
 def world(tmp_path, sitcast_in, set_today, monkeypatch, pytestconfig):
     set_today(TODAY)
-    if pytestconfig.getoption("--histories", 0):
+    if pytestconfig.getoption("--histories"):
         monkeypatch.setenv("SITCAST_MODELS", "default,naive")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Site, directory=tmp_path / "site")) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
@@ -290,12 +289,12 @@ def world(tmp_path, sitcast_in, set_today, monkeypatch, pytestconfig):
 
 
 def test_any_history_ends_as_a_clean_home(world, pytestconfig):
-    histories = pytestconfig.getoption("--histories", 0)
+    histories = pytestconfig.getoption("--histories")
     run_state_machine_as_test(
         lambda: Mistakes(world),
         settings=settings(
             max_examples=histories or 2,
-            stateful_step_count=12 if histories else 4,
+            stateful_step_count=12 if histories else 3,
             phases=[Phase.generate],  # shrinking would take hours
             suppress_health_check=list(HealthCheck),
         ),

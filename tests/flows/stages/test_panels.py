@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from flows import FlowError
 from flows.stages.panels import panel_of
-from models.evaluation.backtest import backtest
+from models.evaluation.backtest import forecast_from, origins_between
 from models.forecasters.registry import build_model
 
 WEIGHTS = {"backdoors": 0.4, "phishing": 0.3, "flaws": 0.3}
@@ -30,6 +30,10 @@ def reports(seed, counted, lost=()):
 
 def panel_by(counts, week):
     return panel_of(counts[counts.week_start <= WEEKS[week]], {"sa": WEIGHTS})
+
+
+def backtest(model, panel, first, last):
+    return forecast_from(model, panel, origins_between(panel, first, last)).forecasts
 
 
 def arrays(panel):
