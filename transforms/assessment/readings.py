@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime, time, timedelta, timezone
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,8 @@ _OTHER_NAMES = {
 }
 VOCABULARY = Vocabulary(TIME_COLUMN | _OTHER_NAMES | {"simulated": ""} | dict.fromkeys(STARTER_HINTS, ""))
 _EXPECTED = f"Its columns should be time and any of {', '.join(READINGS)}."
-_ZONED = r"(?i):\d\d(?:\.\d+)? ?(?:[ap]m ?)?(?:z|utc|gmt|[-+]\d)|^1\d{9}"  # an offset, or Unix time
+# After a time of day: UTC's name, an offset, or both. Unix time is UTC too.
+_ZONE = r"(?i)(:\d\d(?:\.\d+)? ?(?:[ap]m ?)?(?=z|utc|gmt|[-+]\d)[a-z ]*|^1\d{9})(?:([-+])(\d\d?):?(\d\d)?)?"
 
 
 class NoScores(InputError):
@@ -141,9 +142,9 @@ def _times(table: Table, column: int) -> pd.DataFrame:
     if all(re.fullmatch(r"\d{1,7}(\.0+)?", text) for text in texts) and not all(map(is_serial_date, texts)):
         return times.assign(numbering=1.0, number=texts.astype(float))
     times["time"] = read_times(table, column, utc=True)
-    if (is_zoned := texts.str.contains(_ZONED)).any():
-        local = read_times(table, column)
-        offsets = local - times["time"]
-        written = {offset: time(tzinfo=timezone(offset)).isoformat()[8:] for offset in offsets.unique()}
-        times["zoned_time"] = (local.dt.strftime("%Y-%m-%d %H:%M:%S") + offsets.map(written)).where(is_zoned)
+    zone = texts.str.extract(_ZONE).dropna(subset=0).fillna({1: "+", 2: "0", 3: "0"}).astype(str)
+    if len(zone):
+        offsets = zone[1] + zone[2].str.zfill(2) + ":" + zone[3].str.zfill(2)
+        shifts = offsets.map({text: datetime.strptime(text, "%z").utcoffset() for text in offsets.unique()})
+        times["zoned_time"] = (times["time"] + shifts).dt.strftime("%Y-%m-%d %H:%M:%S") + offsets
     return times

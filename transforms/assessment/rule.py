@@ -102,7 +102,7 @@ def _against_earlier(values: pd.Series, sides: tuple[int, ...]) -> tuple[Floats,
 def _through_spells(values: Floats, usual: Usual, side: int) -> Floats:
     """While a danger lasts, it is judged by what was usual before it began. `usual.median` follows that."""
     dangers, end = _danger(values, usual, side), 0
-    for start in np.flatnonzero(dangers >= DANGER):
+    for start in np.flatnonzero(dangers >= DANGER).tolist():
         if start >= end:
             spell = _danger(values[start : start + LONGEST_SPELL], usual.at(start), side)
             end = start + int(np.cumprod(spell >= CAUTION).sum())

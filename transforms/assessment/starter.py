@@ -37,7 +37,7 @@ def _most_telling(assessed: pd.DataFrame, scored: pd.DataFrame, columns: list[st
     points = pd.concat([shares, both.rank(pct=True)], axis=1).fillna(0.5).to_numpy(float)
     candidates = points[: len(rows)]
     distances = cdist(candidates, points[len(rows) :]).min(axis=1, initial=np.inf)
-    dangers, chosen = rows["value"].fillna(-1).to_numpy(), {}
+    dangers, chosen = rows["value"].fillna(-1).to_numpy(), dict[int, str]()
     while len(chosen) < NEW_ROWS and distances.any():
         wants_worst = len(chosen) < WORST_ROWS
         row = np.argmax(np.where(distances > 0, dangers, -np.inf) if wants_worst else distances)

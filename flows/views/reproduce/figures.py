@@ -32,8 +32,8 @@ STYLE = {
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the markers serve in black and white.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#8C6D31", "#5E3C99")
 MARKERS = "os^vDPX<>"
-NAIVE = {"color": "0.55", "linestyle": ":"}
-ACTUAL = {"color": "black", "linewidth": 1.6}
+NAIVE: dict[str, Any] = {"color": "0.55", "linestyle": ":"}
+ACTUAL: dict[str, Any] = {"color": "black", "linewidth": 1.6}
 _UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 
 Drawing = Callable[[Figure], None]
