@@ -2,7 +2,7 @@
 
 from transforms.vocabulary import CNCERT_WEIGHTS
 from warehouse.database import Database
-from warehouse.queries.page import Row
+from warehouse.queries.page import HAS_BEGUN, Row
 
 WITH_SOURCE = """
     SELECT c.* REPLACE (coalesce(s.source_name, c.source_name) AS source_name), s.rowid AS place,
@@ -45,7 +45,8 @@ def weekly_quality(database: Database) -> list[Row]:
     """For each source and week with any row: what is known, and how many of its series were running then."""
     return database.rows(f"""
         WITH awaited AS (
-            SELECT source_name, indicator, week_start, value, change_pct, status FROM ({AWAITED})
+            SELECT source_name, indicator, week_start, value, change_pct, status
+            FROM ({AWAITED}) WHERE {HAS_BEGUN}
         ), lives AS (
             SELECT source_name, first, last, count(*) AS series FROM (
                 SELECT source_name, min(week_start) AS first, max(week_start) AS last

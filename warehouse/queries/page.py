@@ -8,6 +8,7 @@ from warehouse.database import Database
 Row = dict[str, Any]
 
 EPOCH = date(2001, 1, 1)  # a Monday, from which `week_numbers` count
+HAS_BEGUN = "reason IS DISTINCT FROM 'week_in_future'"  # or a mistyped year would stretch every chart
 # `default` speaks for a target, unless it was left out of the run or has too little to go on.
 LEADING_MODELS = """
     SELECT target, arg_min(model_id, (model_id <> 'default', model_id = 'naive', model_id)) AS model_id
@@ -39,7 +40,7 @@ def series(database: Database) -> list[Row]:
                    max(week_start) FILTER (value IS NOT NULL OR chained_level IS NOT NULL) AS last_week,
                    arg_max(recorded_at, week_start) AS recorded_at,
                    arg_max(chain_base, week_start) FILTER (value IS NULL) AS chain_base
-            FROM counts GROUP BY indicator
+            FROM counts WHERE {HAS_BEGUN} GROUP BY indicator
         )
         SELECT history.*, label, source_name FROM history LEFT JOIN series USING (indicator)
         ORDER BY series.rowid, indicator

@@ -33,9 +33,9 @@ class Briefing:
 
         self.last_week = max((t.last_week for t in self.series if t.last_week), default=None)
         newest = self.last_week or today
-        self.running = [
+        self.running = {
             t for t in self.targets.values() if t.last_week and newest - t.last_week < NEWS_WEEKS * WEEK
-        ]
+        }
         latest = {(target.name, target.last_week) for target in self.running}
         rows = [
             r
@@ -147,12 +147,11 @@ class Briefing:
         """The unusual series first, then those that still run, the indices' members, and sources' totals."""
         unusual = {row["target"]: place for place, row in enumerate(self.unusual)}
         members = {member["indicator"] for index in self.indices for member in index.members}
-        running = set(self.running)
         return sorted(
             self.series,
             key=lambda t: (
                 unusual.get(t.name, len(unusual)),
-                t not in running,
+                t not in self.running,
                 t.name not in members,
                 t.name != t.source_name,
             ),

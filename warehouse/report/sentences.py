@@ -1,5 +1,7 @@
 """What the page and the brief both say of one series or index."""
 
+from datetime import date
+
 from transforms.vocabulary import WEEK
 from warehouse.queries.page import Row
 from warehouse.report.targets import Target
@@ -22,8 +24,17 @@ def surprise(target: Target, row: Row) -> str:
     elif weeks > 1:
         parts.append(words.phrase("It has run low for %(weeks)s weeks.", weeks=weeks))
     if row["week_start"] in target.chained_weeks:
-        parts.append(words.phrase("Worked out from percentages."))
+        parts.append(f"({chain_note(target, row['week_start'])})")
     return words.sentences(parts)
+
+
+def chain_note(target: Target, week: date | None = None) -> str:
+    """That a level, by default the last, is no count."""
+    if (week or target.last_week) not in target.chained_weeks:
+        return ""
+    if target.chain_base == "arbitrary":
+        return target.words.phrase("relative level, from percentages")
+    return target.words.phrase("worked out from percentages")
 
 
 def standing(index: Target) -> str:

@@ -22,14 +22,14 @@ def label_of(name: str) -> str:
 
 
 def rounded(words: Words, value: float | None, from_size: int = ROUNDED_FROM) -> str:
-    """Such as 578.1K, which is 57.8万 in Chinese."""
+    """Such as 578K, which is 57.8万 in Chinese."""
     if value is None:
         return "–"
     if abs(value) < from_size:
         return words.number(value)
     from babel.numbers import format_compact_decimal
 
-    return format_compact_decimal(value, locale=words.lang, fraction_digits=1)
+    return format_compact_decimal(float(f"{value:.3g}"), locale=words.lang, fraction_digits=2)
 
 
 def level_name(words: Words, level: str) -> str:
