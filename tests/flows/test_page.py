@@ -196,6 +196,25 @@ def test_an_index_that_stops_early_names_what_it_lacks(home, sitcast, open_page,
     assert "lacks a figure for: Malware." in open_page(home).inner_text("#summary")
 
 
+def test_a_source_has_its_freshness_and_credit_and_keeps_its_rows_to_itself(
+    home, sitcast, open_page, set_today
+):
+    rows = "".join(f"{LAST_WEEK - timedelta(n)},victim{n}@example.org\n" for n in range(60))
+    (home.folder / "tickets.csv").write_text(f"Created,Caller\n{rows}")
+    with (home.folder / "sitcast.toml").open("a") as file:
+        file.write(
+            '[sources.tickets]\npath = "tickets.csv"\nrows = "events"\ntime = "Created"\n'
+            'credit = "Our service desk"\nlicence = "Internal use"\n'
+        )
+    set_today(MONDAY_AFTER)
+    assert (result := sitcast("run")).code == 0, result.err
+    page = open_page(home)
+    assert "Our service desk (Internal use)" in page.inner_text("#outlook")
+    assert "to 1 Jun 2025" in page.locator("#quality article", has_text="Our service desk").inner_text()
+    assert "from 7 rows" in page.content()
+    assert "victim" not in page.content() and str(home.folder) not in page.content()
+
+
 def test_a_failed_forecast_is_not_shown_as_current(home, sitcast, open_page):
     home.corrections.write_text("year,issue,indicator,count,reason\n2025,3,nothing,1,x\n")
     assert sitcast("forecast").code == 1

@@ -68,7 +68,9 @@ class Words:
 
     def number(self, value: float) -> str:
         """As exact as a reader can use: 12,345 and 12 and 1.5 and 0.472."""
-        return f"{value:,.0f}" if abs(value) >= 10 else f"{round(value, 1 if abs(value) >= 1 else 3):g}"
+        if abs(value) >= 10:
+            return f"{value:,.0f}"
+        return f"{round(value, 9):.{2 if abs(value) >= 1 else 3}g}"
 
 
 @cache

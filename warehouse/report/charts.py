@@ -28,11 +28,11 @@ class Chart:
     ) -> "Chart":
         """A chart that holds these days and values, with some room above and below."""
         known = [value for value in values if value is not None] or [0.0, 1.0]
-        low, high = min(known), max(known)
+        low, high = round(min(known), 9), round(max(known), 9)
         if logarithmic:
-            low, high = low / 1.3, high * 1.3 + 1
+            low, high = low / 1.3, high * 1.3 or 1
         else:
-            room = 0.08 * (high - low) or 0.1 * high or 1
+            room = max(0.08 * (high - low), 0.03 * high) or 1
             low, high = max(0.0, low - room), high + room
         return cls(min(days) - WEEK / 2, max(days) + WEEK / 2, low, high, logarithmic)
 
@@ -76,7 +76,7 @@ class Chart:
 
     def value_ticks(self) -> list[tuple[float, float]]:
         """The coarsest round values of which three fit."""
-        if self.logarithmic:
+        if self.logarithmic and self.high > max(10, 3 * self.low):
             options = (
                 [0, *(lead * 10**power for power in range(16) for lead in leads)]
                 for leads in ((1,), (1, 3), (1, 2, 3, 5, 7))

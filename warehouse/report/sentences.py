@@ -10,12 +10,17 @@ from warehouse.report.wording import describe_rank, describe_value
 
 def surprise(target: Target, row: Row) -> str:
     words = target.words
+    expected = target.figure(row["expected"])
+    # A slow rise, or a series whose errors are usually small, is unusual inside its band too.
+    is_inside = row["low_95"] <= row["outcome"] <= row["high_95"]
+    band = "" if is_inside else words.phrase(" (normally %(band)s)", band=target.band(row, 95))
+    outcome = target.exactly(row["outcome"])
     parts = [
         words.phrase(
-            "%(outcome)s, where about %(expected)s was expected (normally %(band)s).",
-            outcome=target.exactly(row["outcome"]),
-            expected=target.figure(row["expected"]),
-            band=target.band(row, 95),
+            "%(outcome)s, where about %(expected)s was expected%(band)s.",
+            outcome=outcome,
+            expected=expected,
+            band=band,
         )
     ]
     weeks = max((row["week_start"] - row["since"]) // WEEK + 1, row["weeks_of_evidence"])
