@@ -6,6 +6,7 @@ from typing import Any
 from flows.alerts.message import as_name
 from transforms.vocabulary import is_index
 from warehouse.language import Words
+from warehouse.report.wording import label_of
 
 MOST_LINES = 12
 LONGEST_CAUSE = 240
@@ -76,7 +77,7 @@ def _surprise_line(words: Words, surprise: Row) -> str:
 
 
 def _figures(words: Words, surprise: Row) -> dict[str, str]:
-    name = as_name(words.label(surprise["label"] or surprise["target"]))
+    name = as_name(_label(words, surprise))
     if is_index(surprise["target"]):
         name = words.phrase("The index “%(name)s”", name=name)
     elif surprise["is_chained"]:
@@ -89,6 +90,14 @@ def _figures(words: Words, surprise: Row) -> dict[str, str]:
         expected = words.phrase("%(middle)s (%(low)s to %(high)s)", middle=expected, low=low, high=high)
     week, outcome = words.day(surprise["week_start"]), words.number(surprise["outcome"])
     return {"name": name, "week": week, "outcome": outcome, "expected": expected}
+
+
+def _label(words: Words, surprise: Row) -> str:
+    """A series with neither a label nor a translation keeps the name that SQL knows it by."""
+    if surprise["label"]:
+        return words.label(surprise["label"])
+    translated = words.label(english := label_of(surprise["target"]))
+    return surprise["target"] if translated == english else translated
 
 
 def _source_name(source: Row) -> str:

@@ -9,8 +9,10 @@ import httpx
 import numpy as np
 import pytest
 
+from flows.alerts.wording import surprises_text
 from flows.cli.demo import sample_site
 from tests.flows.alerts.receivers import SECRET, TOKEN, mail_receiver, web_receiver
+from warehouse.language import Words
 
 FIRST, WEEKS = date(2024, 1, 1), 60
 NAMES = ("phishing", "malware", "scans")
@@ -104,6 +106,13 @@ def test_each_channel_is_offered_an_alert_until_it_takes_it(bring, sitcast, home
     kept = [file.read_bytes() for file in home.folder.rglob("*") if file.is_file()]
     everything = b"".join([*kept, refused.out.encode(), refused.err.encode()])
     assert not any(secret.encode() in everything for secret in (TOKEN, SECRET, "w0rd"))
+
+
+def test_cncerts_series_are_named_in_chinese():
+    week = {"target": "defaced_sites", "label": None, "week_start": FIRST, "is_chained": False}
+    figures = {"outcome": 900, "expected": 15.2, "low_95": 5.9, "high_95": 27.1}
+    text = surprises_text(Words("zh"), [week | figures | {"direction": "up", "weeks_of_evidence": 1}])
+    assert "篡改" in text and text.endswith("异常偏高：2024年1月1日当周实际 900，预期 15（6 至 27）。")
 
 
 def test_the_setting_moves_the_threshold(bring, sitcast, home, query, monkeypatch):
