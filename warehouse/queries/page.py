@@ -53,13 +53,17 @@ def index_weeks(database: Database) -> list[Row]:
     )
 
 
-def index_members(database: Database) -> list[Row]:
-    """Every member, with its part in its index's last week. Those that moved it most come first."""
-    return database.rows("""
+def index_members(database: Database, since: date) -> list[Row]:
+    """Every member, with its part in its index's last week. Those that moved it most come first.
+
+    No index ends before `since`, which spares the joins of all earlier weeks.
+    """
+    return database.rows(f"""
         WITH last AS (SELECT target, max(week_start) AS week_start FROM index_values GROUP BY target)
-        SELECT target, indicator, share, contribution, moved, index_moves.target IS NOT NULL AS is_counted
+        SELECT target, indicator, share, contribution, moved, moves.target IS NOT NULL AS is_counted
         FROM index_members JOIN indices USING (index_name) JOIN last USING (target)
-        LEFT JOIN index_moves USING (target, week_start, indicator)
+        LEFT JOIN (FROM index_moves WHERE week_start >= DATE '{since}') moves
+            USING (target, week_start, indicator)
         ORDER BY abs(moved) DESC NULLS LAST, index_members.rowid
     """)
 

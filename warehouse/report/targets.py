@@ -112,11 +112,10 @@ class Target:
 
 def load_targets(database: Database, words: Words, today: date) -> dict[str, Target]:
     """The indices, the main one first, and then the series."""
-    members = _by_target(queries.index_members(database))
-    indices = [
-        _index(weeks, members[name], words, today)
-        for name, weeks in _by_target(queries.index_weeks(database)).items()
-    ]
+    weeks_of = _by_target(queries.index_weeks(database))
+    ends = [weeks[-1]["week_start"] for weeks in weeks_of.values()]
+    members = _by_target(queries.index_members(database, min(ends)) if ends else [])
+    indices = [_index(weeks, members[name], words, today) for name, weeks in weeks_of.items()]
     series = queries.series(database)
     targets = {t.name: t for t in (*indices, *(_series(row, words, today) for row in series))}
     if queries.has_forecasts(database):
