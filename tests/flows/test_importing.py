@@ -49,7 +49,9 @@ def test_import_then_forecast_trains_once(sitcast, series, home, query, tables, 
     first = sitcast("forecast").out
     assert "Trained default" in first and "(past)" in first and "naive" in first and "SIMULATED" not in first
     scored = query(
-        home, "SELECT DISTINCT model_id, protocol FROM metrics WHERE metric = 'r2_correlation' ORDER BY 1"
+        home,
+        "SELECT DISTINCT model_id, protocol FROM metrics "
+        "WHERE metric = 'r2_correlation' AND protocol IN ('live', 'backtest') ORDER BY 1",
     )
     assert scored == [("default", "backtest"), ("elman", "backtest"), ("naive", "backtest")]
     assert query(home, "SELECT count(*) FROM windows WHERE year = 2020 GROUP BY role ORDER BY 1") == [

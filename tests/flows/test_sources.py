@@ -246,3 +246,23 @@ def test_init_writes_the_file_once_and_a_mistake_in_it_changes_nothing(sitcast, 
     for command in ("run", "backfill"):
         assert "sources.x.preset: There is no preset 'kve'. Did you mean kev?" in sitcast(command).err
     assert "failed  settings" in sitcast("doctor").out and not home.store.newest
+
+
+def test_a_series_stays_with_the_source_that_has_it(sitcast, home, query, export):
+    for name, value in (("first", "1"), ("second", "2")):
+        export(f"{name}.csv", [{"week_start": "2025-02-24", "alpha": value, name: value}])
+    entries = [f'[sources.{name}]\npath = "exports/{name}.csv"\n' for name in ("first", "second")]
+    home.settings_file.write_text(entries[0])
+    assert sitcast("run").code == 0
+    home.settings_file.write_text(entries[1] + entries[0])
+    assert "second failed: Its series alpha is left out: first gives one" in sitcast("run").err
+    assert dict(query(home, "SELECT indicator, value FROM counts")) == {"alpha": 1, "first": 1, "second": 2}
+
+
+def test_doctor_tries_each_source_and_can_send_a_trial_message(sitcast, home, feed, export, webhook):
+    home.settings_file.write_text(FEED.format(url=feed.url))
+    result = sitcast("doctor", "--send-test")
+    assert result.code == 0 and "from 2024-01-01 to 2025-03-02" in result.out and len(webhook.received) == 1
+    home.settings_file.write_text(FEED.format(url=feed.url).replace("Created", "Creatd"))
+    result = sitcast("doctor")
+    assert result.code == 1 and "failed  feed" in result.out and "Created" in result.out

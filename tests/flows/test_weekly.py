@@ -228,3 +228,16 @@ def test_a_sample_home_takes_no_import_and_no_feed(run, sitcast, home, tmp_path)
     assert "cannot take real figures" in sitcast("import", sheet).err
     home.settings_file.write_text(f'[sources.real]\npath = "{sheet}"')
     assert "cannot take real figures" in sitcast("run").err
+
+
+def test_a_refused_newest_report_is_a_failure_with_an_alert(run, sitcast, site, webhook, monkeypatch):
+    sound = site.pdf
+    monkeypatch.setattr(site, "pdf", lambda year, issue: sound(year, issue)[: 900 if issue == 30 else None])
+    run(code=1)
+    status = sitcast("status")
+    assert status.code == 1 and "cncert: failed" in status.out and status.out.count("2021 no. 30") == 1
+    [[alert]] = [message["alerts"] for message in webhook.received]
+    assert alert["kind"] == "failure" and "2021 no. 30" in alert["text"]
+    monkeypatch.setattr(site, "pdf", sound)
+    run()
+    assert sitcast("status").code == 0
