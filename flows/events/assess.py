@@ -34,6 +34,11 @@ class InventoryUsed(Event):
 
 
 @dataclass(frozen=True)
+class LimitsStated(Event):
+    readings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class NumberedAgain(Event):
     file: str
 

@@ -41,6 +41,11 @@ def _(event: events.InventoryUsed) -> str:
 
 
 @wording.register
+def _(event: events.LimitsStated) -> str:
+    return f"The rule now uses your limits for {', '.join(event.readings)}."
+
+
+@wording.register
 def _(event: events.NumberedAgain) -> str:
     return f"{event.file} starts its numbers again with other readings, so they follow the stored ones."
 

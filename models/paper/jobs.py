@@ -46,6 +46,8 @@ def plan(design: Design, models: Sequence[str], seeds: int, folds: int, device: 
     """Every model and seed on the target years. Folds are run with the first seed alone."""
     recipe = {field.name: getattr(design.experiment, field.name) for field in fields(Recipe)}
     _require_pairs(design, design.targets + design.fold_years(folds))
+    for model in models:
+        _ = Learner(model, **recipe).network  # a user's module fails here, and not after the others' training
     jobs = []
     for seed in range(seeds):
         tests = {design.sources: [(TARGETS, year) for year in design.targets]}

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from models.evaluation.metrics import BASELINE
 from models.evaluation.scores import paired_p_value, point_errors
+from models.forecasters.interface import Floats
 from models.paper.design import Design
 from models.paper.jobs import TARGETS, Outcome
 from models.paper.sweep import Request
@@ -36,7 +38,7 @@ class Results:
         keys = ["part", "model", "seed", "year"]
         return pd.DataFrame(
             dict(zip(keys, key, strict=True))
-            | point_errors(rows.actual.to_numpy(), rows.predicted.to_numpy())
+            | _errors(rows.actual.to_numpy(), rows.predicted.to_numpy())
             | {"weeks": len(rows)}
             for key, rows in self.predictions.groupby(keys, sort=False)
         )
@@ -72,7 +74,7 @@ class Results:
                             loss,
                             len(own),
                             differences.mean(),
-                            paired_p_value(differences, 1),
+                            paired_p_value(differences, 1) if np.isfinite(differences).all() else np.nan,
                         )
                     )
         return pd.DataFrame(
@@ -87,7 +89,7 @@ class Results:
 
     @property
     def diverged(self) -> list[str]:
-        return self.predictions.model[~(self.predictions.predicted.abs() < float("inf"))].unique().tolist()
+        return self.predictions.model[~np.isfinite(self.predictions.predicted)].unique().tolist()
 
     def metric_rows(self) -> pd.DataFrame:
         """For the table `metrics`, under protocols such as `paper-2021` and `paper-window=8-fold-2021`."""
@@ -109,3 +111,7 @@ class Reproduction:
     index_name: str
     is_simulated: bool
     device: str
+
+
+def _errors(actual: Floats, predicted: Floats) -> dict[str, float]:
+    return point_errors(actual, predicted) if np.isfinite(predicted).all() else dict.fromkeys(METRICS, np.nan)

@@ -23,6 +23,8 @@ def starter_rows(assessed: pd.DataFrame, scored: pd.DataFrame) -> tuple[pd.DataF
     rows = pd.concat(
         [part.assign(time=times_as_text(of)) for part, of in zip(parts, (scored, new), strict=True)]
     )
+    if len(scored) and scored["time"].isna().any() != assessed["time"].isna().any():
+        rows["time"] = range(1, len(rows) + 1)  # one file cannot mix times with numbers
     return rows[["time", *columns, *groups, *STARTER_HINTS]], len(new)
 
 

@@ -1,5 +1,6 @@
 """The command that runs the MAML-BiGRU paper's experiment."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,9 @@ def _trainable(names: list[str] | None) -> list[str] | None:
     from models.forecasters.registry import PAPER_MODELS
 
     named = {name.removeprefix("maml-") for name in names or () if name != "naive"}
-    if names and not (named and all(":" in name or name in PAPER_MODELS for name in named)):
+    if names and not (
+        named and all(re.fullmatch(r"\w[\w.]*:\w+", name) or name in PAPER_MODELS for name in named)
+    ):
         raise typer.BadParameter(
             f"choose from the paper's models: {', '.join(PAPER_MODELS)}; or name your own as "
             "package.module:Class. Naive is always scored too."

@@ -109,6 +109,8 @@ def _report_files(run: Run, delivery: Delivery, simulated: bool, is_kept: bool) 
     if simulated:
         run.record(events.SimulatedInput(is_kept))
     run.record(*(events.ColumnsIgnored(file.name, file.ignored) for file in delivery.tables if file.ignored))
+    if delivery.limits:
+        run.record(events.LimitsStated(tuple(delivery.limits)))
     if file := delivery.readings:
         if empty := len(file.rows) - len(with_a_reading(file.rows)):
             run.record(events.EmptyRowsSkipped(file.name, empty))

@@ -6,7 +6,7 @@ from flows.events.assess import StarterLeft, StarterWritten
 from flows.runtime.run import Run
 from transforms import InputError
 from transforms.assessment.assessed import Assessed
-from transforms.assessment.groups import SCORES
+from transforms.assessment.groups import READINGS, SCORES
 from transforms.assessment.readings import NoScores, read_scored
 from transforms.assessment.starter import starter_rows
 from warehouse.export.text import write_frame
@@ -35,5 +35,5 @@ def _holds_new_work(run: Run, path: Path, assessed: Assessed) -> bool:
         return False
     except InputError:
         return True
-    same = ["time", "number", *SCORES]
+    same = READINGS + SCORES
     return len(written.merge(assessed.history.scored[same].drop_duplicates(), on=same)) < len(written)

@@ -105,6 +105,14 @@ def test_a_design_that_cannot_work_is_refused(settings, cause):
         run_on(situation(), **settings)
 
 
+def test_a_model_that_diverges_is_named_and_has_no_score():
+    design = design_of(situation(), True, Experiment(**QUICK, inner_rate=10, inner_steps=40))
+    results = Results(design, *run_plans([plan(design, ["maml-bp"], 1, 0)], run_here))
+    assert results.diverged == ["maml-bp"]
+    assert results.means.set_index("model").loc["maml-bp", ["mae", "mape"]].isna().all(axis=None)
+    assert results.tests.p_value.isna().all()
+
+
 def test_a_sweep_over_maml_trains_a_plain_model_once():
     designs = [design_of(situation(), True, Experiment(**QUICK, inner_steps=steps)) for steps in (1, 2)]
     trained = []
