@@ -1,7 +1,6 @@
 """Turns counts into the arrays that models take."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from models.forecasters.interface import IndexHistory, Panel
 from transforms.index.peaks import project_index
 from transforms.index.series import WeeklySeries, weekly_series
 from transforms.index.situation import Index
+from transforms.tables.keys import did_you_mean
 from warehouse.database import Database
 from warehouse.queries.catalogue import index_definitions
 from warehouse.queries.counts import series_settings, stored_counts
@@ -37,8 +37,7 @@ def panel_of(counts: pd.DataFrame, indices: Mapping[str, Weights] = {}) -> Panel
     defaults = {"change_pct": np.nan, "status": "imported"}
     series = weekly_series(counts.assign(**{name: v for name, v in defaults.items() if name not in counts}))
     for name in (name for weights in indices.values() for name in weights if name not in series.names):
-        nearest = get_close_matches(name, series.names, n=1, cutoff=0)
-        raise FlowError(f"The index names {name}, which is not a series. The nearest is {nearest[0]}.")
+        raise FlowError(f"The index names {name}, which is not a series.{did_you_mean(name, series.names)}")
     return as_panel(series, {target: Index(series, weights) for target, weights in indices.items()})
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from datetime import date
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import pandas as pd
 from transforms import InputError
 from transforms.counts.judged import EVIDENCE, KEY, is_among
 from transforms.tables.corrections import read_corrections
+from transforms.tables.keys import did_you_mean
 
 SOURCE_NAME = "corrections"
 
@@ -31,8 +31,9 @@ def corrections_in(
     for line, is_repeat in zip(lines.itertuples(), lines.duplicated(KEY), strict=True):
         place = f"{file}, line {line.row}"
         if given and line.indicator not in given and line.indicator not in gone:
-            [nearest] = get_close_matches(line.indicator, given, n=1, cutoff=0)
-            raise InputError(f"{place}: {line.indicator} is not a series. The nearest is {nearest}.")
+            raise InputError(
+                f"{place}: {line.indicator} is not a series.{did_you_mean(line.indicator, given)}"
+            )
         if line.week_start.date() > last_week:
             raise InputError(f"{place}: the week of {line.week_start:%Y-%m-%d} has not ended.")
         if is_repeat:

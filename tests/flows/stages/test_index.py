@@ -216,7 +216,7 @@ def test_mistakes_that_are_taken_back_leave_no_trace(warehouse):
 def test_a_correction_waits_while_its_series_is_gone_and_a_misspelt_one_is_refused(warehouse):
     warehouse.table("tickets", [1, 2])
     warehouse.correct(f"{week(1)},tikets,5,,erratum")
-    with pytest.raises(InputError, match=r"line 2: tikets .* nearest is tickets"):
+    with pytest.raises(InputError, match=r"line 2: tikets .* Did you mean 'tickets'"):
         warehouse.derive()
     warehouse.correct(f"{week(1)},tickets,5,,erratum")
     warehouse.derive()

@@ -83,5 +83,5 @@ def test_a_backtest_over_a_gap_equals_the_weekly_run(model):
 
 
 def test_a_misspelt_member_is_refused_with_the_nearest_name():
-    with pytest.raises(FlowError, match=r"phising.*nearest is phishing"):
+    with pytest.raises(FlowError, match=r"phising.*Did you mean 'phishing'"):
         panel_of(reports(0, True), {"sa": {"phising": 1, "flaws": 1}})
