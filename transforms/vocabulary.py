@@ -30,6 +30,7 @@ BANDS = {
 
 # CNCERT's issue 1 is the Monday-to-Sunday week that holds 1 January, which is not the ISO week.
 WEEK = timedelta(weeks=1)
+CHINA_OFFSET = timedelta(hours=8)  # from UTC, all year
 FIRST_YEAR = 2013
 LAST_PAPER_YEAR = 2022  # the MAML-BiGRU paper used 2013 to 2022
 

@@ -1,8 +1,8 @@
 """The time, in one place so that a replay can set it."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 
-CHINA_OFFSET = timedelta(hours=8)
+from transforms.vocabulary import CHINA_OFFSET
 
 
 def now() -> datetime:

@@ -10,13 +10,10 @@ from models.evaluation.scores import (
     grouped_point_errors,
     interval_scores,
     level_scores,
-    point_errors,
     ratio,
 )
 from models.forecasters.interface import Flags, Floats, Panel
 from transforms.vocabulary import BANDS, LEVELS
-
-__all__ = ["BASELINE", "on_shared_weeks", "point_errors", "score"]
 
 BASELINE = "naive"
 GROUP = ["model_id", "target", "is_total", "horizon"]

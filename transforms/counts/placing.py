@@ -10,10 +10,9 @@ from typing import Any
 import pandas as pd
 
 from transforms.counts.rules import CHECK_COLUMNS
-from transforms.vocabulary import WEEK, monday_of, nth_week
+from transforms.vocabulary import CHINA_OFFSET, WEEK, monday_of, nth_week
 
 SIX_DAYS = timedelta(days=6)
-CHINA_OFFSET = timedelta(hours=8)
 
 Issue = tuple[int, int]
 Finding = tuple[date | None, str, str, str]  # week, check, severity, what was observed

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SAME_FORECAST = 1e-5  # relative; the last digits move with the processor and the number of threads
+SMALL_REVISION = 0.2  # a report that moves a count by less is revised, not mended
 MISTAKE_REACH_DAYS = 364  # how long a count bears on a live forecast: while it can be its year's peak
 
 _SAME_KEY = " AND ".join(
@@ -40,7 +41,10 @@ _MISTAKES = f"""
            CASE WHEN new.command = 'undo' OR old.sha256 IN (FROM undone) THEN 'undone'
                 WHEN old.status = 'corrected' THEN 'correction_removed'
                 WHEN new.status = 'withdrawn' THEN 'count_withdrawn'
-                WHEN old.status IN ('reported', 'change_only') THEN 'report_replaced' END AS cause
+                WHEN old.status IN ('reported', 'change_only') AND NOT coalesce(
+                    abs(new.value - old.value) <= {SMALL_REVISION} * new.value,
+                    abs(new.change_pct - old.change_pct) <= {SMALL_REVISION} * (100 + new.change_pct), false
+                ) THEN 'report_replaced' END AS cause
     FROM versions old JOIN versions new USING (week_start, indicator)
     WHERE new.version = old.version + 1 AND cause IS NOT NULL
       AND (old.value, old.change_pct) IS DISTINCT FROM (new.value, new.change_pct)
