@@ -22,6 +22,7 @@ from models.paper.results import Results
 from warehouse.files import replacing
 
 WIDTH = 6.3  # inches
+LINE_CHARACTERS = 95
 SMOOTHED_STEPS = 9
 STYLE = {
     "font.size": 8, "axes.titlesize": 9, "figure.titlesize": 9, "legend.frameon": False,
@@ -195,6 +196,7 @@ def _legend(figure: Figure) -> None:
         for axes in figure.axes
         for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    across = max(1, min(5, 95 // (max(map(len, entries)) + 6)))
+    widths = [len(label) + 6 for label in entries]  # in characters, with the sample of the line
+    across = len(widths) if sum(widths) <= LINE_CHARACTERS else max(1, LINE_CHARACTERS // max(widths))
     figure.set_figheight(figure.get_figheight() + 0.17 * (ceil(len(entries) / across) - 1))
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=across)
