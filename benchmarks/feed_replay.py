@@ -27,6 +27,7 @@ from flows.runtime.home import Home
 from flows.runtime.prefect_server import prefect_server
 
 KEV, ICS = "known_exploited_vulnerabilities.json", "CISA_ICS_ADV_Master.csv"
+SETTLING_RUNS = 3  # until then, the home is still gaining its copies of the warehouse
 SETTINGS = """
 [sources.kev]
 preset = "kev"
@@ -86,10 +87,11 @@ def replay(days: list[tuple[date, dict[str, bytes]]], home: Home) -> None:
             )
     with home.store.reading() as database:
         print(f"\nLive scores, one week ahead\n{database.frame(LIVE_SCORES).round(3).to_string(index=False)}")
-    if runs := len(sizes) - 1:
-        grown = {name: (size - sizes[0].get(name, 0)) * 1000 / runs for name, size in sizes[-1].items()}
+    if (runs := len(sizes) - SETTLING_RUNS) > 0:
+        settled = sizes[SETTLING_RUNS - 1]
+        grown = {name: (size - settled.get(name, 0)) * 1000 / runs for name, size in sizes[-1].items()}
         parts = ", ".join(f"{name} {size:.0f}" for name, size in grown.items() if size >= 1)
-        print(f"\nEach run after the first added {sum(grown.values()):.0f} kB to the home: {parts}")
+        print(f"\nEach run after the third added {sum(grown.values()):.0f} kB to the home: {parts}")
 
 
 def read_days(archive: Path) -> dict[date, dict[str, bytes]]:
