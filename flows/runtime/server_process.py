@@ -3,6 +3,7 @@
 It lives for as long as its standard input is open, so it never outlives the command that started it.
 """
 
+import fcntl
 import gc
 import os
 import socket
@@ -15,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 
 SHUTDOWN_SECONDS = 5
+MOST_HISTORY_BYTES = 20 << 20  # about a hundred runs
 
 
 def serve(listener: socket.socket, *, scheduling: bool) -> None:
@@ -22,9 +24,12 @@ def serve(listener: socket.socket, *, scheduling: bool) -> None:
     stopping = threading.Event()
     threading.Thread(target=_stop_with_parent, args=(stopping,), daemon=True).start()
     with FileLock(folder / "start.lock"):
+        is_alone = _join_users_of(folder)
         marker = folder / "migrated-by"
-        is_whole = marker.exists() and (folder / "prefect.db").exists()
-        if not is_whole:  # what a kill during the first start leaves cannot be migrated
+        database = folder / "prefect.db"
+        is_whole = marker.exists() and database.exists()
+        # What a kill during the first start leaves cannot be migrated. Only `serve` trims its history.
+        if not is_whole or (is_alone and not scheduling and database.stat().st_size > MOST_HISTORY_BYTES):
             for leftover in (marker, *folder.glob("prefect.db*")):
                 leftover.unlink(missing_ok=True)
         elif marker.read_text() == version("prefect"):
@@ -49,6 +54,18 @@ def serve(listener: socket.socket, *, scheduling: bool) -> None:
     server.should_exit = True
     thread.join()
     os._exit(0)
+
+
+def _join_users_of(folder: Path) -> bool:
+    """Whether no other server is using the folder. This one then does, until its process ends."""
+    descriptor = os.open(folder / "in-use.lock", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+    return True
 
 
 def _stop_with_parent(stopping: threading.Event) -> None:

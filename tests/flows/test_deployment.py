@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 from datetime import date
+from importlib.metadata import version
 from pathlib import Path
 
 import httpx
@@ -16,6 +17,7 @@ import yaml
 
 from flows.cli.demo import sample_site
 from flows.runtime.home import Home
+from flows.runtime.server_process import MOST_HISTORY_BYTES
 
 ROOT, BIN = Path(__file__).parents[2], Path(sys.executable).parent
 TEXT = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -102,6 +104,16 @@ def test_two_runs_at_once_both_end_well_and_keep_to_their_home(from_wheel, site,
     assert {path.name for path in tmp_path.iterdir()} == {".env", home.folder.name}
     assert query(home, "SELECT outcome FROM runs ORDER BY rowid") == [("new_data",), ("overdue",)]
     assert query(home, "SELECT max(version) FROM count_versions") == [(1,)]
+
+
+def test_a_long_history_of_prefects_is_begun_afresh(fresh_environment, tmp_path):
+    (folder := Home(tmp_path).prefect).mkdir()
+    (folder / "migrated-by").write_text(version("prefect"))
+    (folder / "prefect.db").write_bytes(bytes(MOST_HISTORY_BYTES + 1))
+    (tmp_path / "sitcast.toml").touch()
+    done = subprocess.run([BIN / "sitcast", "run", "--home", tmp_path], env=fresh_environment, **TEXT)
+    assert done.returncode == 0, done.stdout
+    assert (folder / "prefect.db").stat().st_size < MOST_HISTORY_BYTES / 10
 
 
 def test_serve_fires_its_schedule_and_a_worker_fires_prefect_yamls(from_wheel, site, query, tmp_path):

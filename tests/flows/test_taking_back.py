@@ -38,7 +38,7 @@ COMPARED = {
     "checks": "FROM checks",
     "indices": "FROM index_values",
     "parts": "FROM index_contributions",
-    "history": "FROM indicator_history",
+    "history": "FROM series_history",
 }
 FORECASTS = {
     "forecast": "SELECT * EXCLUDE (issued_at) FROM latest_forecast",

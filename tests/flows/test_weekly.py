@@ -46,8 +46,7 @@ def test_every_count_is_the_printed_one_and_leads_back_to_its_bytes(run, site, h
     assert "SIMULATED" in run().out
     counts = query(
         home,
-        "SELECT issue, indicator, value, address, sha256, page, matched_text "
-        "FROM indicator_history SEMI JOIN index_weights USING (indicator)",
+        "SELECT issue, indicator, value, address, sha256, page, matched_text FROM indicator_history",
     )
     assert len(counts) == 30 * len(CNCERT_WEIGHTS)
     for issue, indicator, value, address, sha256, page, text in counts:

@@ -4,8 +4,8 @@ from warehouse.schema.counts import CHAINS, COUNTS
 from warehouse.schema.declare import view
 from warehouse.schema.index import SITUATION
 
-INDICATOR_HISTORY = view(
-    "indicator_history",
+SERIES_HISTORY = view(
+    "series_history",
     "How has each series gone? Every week from its first to its source's last, gaps included.",
     """
     WITH own AS (
@@ -56,6 +56,17 @@ INDICATOR_HISTORY = view(
     detail="Why a count or its report was refused, or could not be downloaded, in words.",
 )
 
+INDICATOR_HISTORY = view(
+    "indicator_history",
+    "`series_history` of the main index's series or, where there is no index, of all.",
+    """
+    SELECT series_history.* FROM series_history LEFT JOIN index_weights USING (indicator)
+    WHERE weight IS NOT NULL OR NOT EXISTS (SELECT * FROM index_weights)
+    ORDER BY week_start, weight DESC, indicator
+    """,
+    SERIES_HISTORY,
+)
+
 _HAS_REPORT = "coalesce(reason, '') NOT IN ('no_report', 'report_refused', 'download_failed')"
 _TALLIES = """
     count(value) AS counted, count(*) FILTER (status = 'change_only') AS change_only,
@@ -68,9 +79,7 @@ DATA_QUALITY = view(
     "How good is each week's data? The main index's series, or else all, by what is known of them.",
     f"""
     SELECT week_start, year, issue, bool_or({_HAS_REPORT}) AS has_report, {_TALLIES}
-    FROM indicator_history
-    WHERE indicator IN (SELECT indicator FROM index_weights) OR NOT EXISTS (FROM index_weights)
-    GROUP BY ALL ORDER BY week_start
+    FROM indicator_history GROUP BY ALL ORDER BY week_start
     """,
     SITUATION,
     has_report="True if a report or a table's row covers the week.",
@@ -86,10 +95,10 @@ SERIES_QUALITY = view(
     "How good is each series? Its weeks from each source in each year, by what is known of them.",
     f"""
     SELECT source_name, indicator, year, count(*) AS weeks, {_TALLIES}
-    FROM indicator_history GROUP BY ALL ORDER BY indicator, year, source_name
+    FROM series_history GROUP BY ALL ORDER BY indicator, year, source_name
     """,
     DATA_QUALITY,
-    INDICATOR_HISTORY,
+    SERIES_HISTORY,
     weeks="The weeks between the series' first and its source's last.",
 )
 
@@ -138,4 +147,4 @@ BROKEN_CHAINS = view(
     last_missing="The Monday of the last such week.",
 )
 
-RELATIONS = (INDICATOR_HISTORY, DATA_QUALITY, SERIES_QUALITY, YEARLY_QUALITY, BROKEN_CHAINS)
+RELATIONS = (SERIES_HISTORY, INDICATOR_HISTORY, DATA_QUALITY, SERIES_QUALITY, YEARLY_QUALITY, BROKEN_CHAINS)

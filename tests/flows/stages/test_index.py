@@ -25,7 +25,7 @@ DERIVED = (
     "index_values",
     "index_contributions",
     "windows",
-    "indicator_history",
+    "series_history",
     "series_quality",
     "yearly_quality",
     "broken_chains",
@@ -167,7 +167,7 @@ def test_a_week_that_has_not_ended_and_empty_rows_at_the_end_head_nothing(wareho
     set_today(week(5) + timedelta(days=3))
     warehouse.table("kev", [5, 6, None, None, 2, None])
     warehouse.derive()
-    assert warehouse.ask("SELECT max(week_start) FROM indicator_history") == [(week(2),)]
+    assert warehouse.ask("SELECT max(week_start) FROM series_history") == [(week(2),)]
     assert warehouse.ask("SELECT week_start, check_name FROM checks") == [(week(5), "week_in_future")]
 
 
@@ -182,7 +182,7 @@ def test_every_gap_has_its_true_reason(warehouse):
     warehouse.derive()
 
     def reasons(name):
-        return warehouse.ask("SELECT reason, detail FROM indicator_history WHERE indicator = ?", name)
+        return warehouse.ask("SELECT reason, detail FROM series_history WHERE indicator = ?", name)
 
     lost = [("report_refused", "It is a scan"), ("download_failed", "HTTP 404"), ("no_report", None)]
     both = "the text on page 2 gives 4,988, but the summary panel on page 2 gives 4,989"
