@@ -69,8 +69,8 @@ def test_the_views_agree_with_the_stored_scores(home, query):
 
 def test_percentages_alone_give_an_index_and_a_forecast_that_says_its_unit(home, query):
     assert query(home, "SELECT sa IS NOT NULL, coverage FROM latest_week") == [(True, 0.45)]
-    units = query(home, "SELECT DISTINCT target = 'sa', unit, stale FROM latest_forecast ORDER BY 1")
-    assert units == [(False, "chained", True), (True, "index", True)]
+    units = query(home, "SELECT DISTINCT target = 'sa', unit, stale FROM latest_forecast ORDER BY ALL")
+    assert units == [(False, "chained", True), (False, "count", True), (True, "index", True)]
     for total, worse in query(
         home, "SELECT safe + mild + general + moderate + high, chance_worse FROM level_outlook"
     ):

@@ -238,7 +238,7 @@ def test_events_are_imported_with_the_keys_of_a_source(sitcast, home, query, tmp
     assert query(home, "SELECT indicator, value, matched_text FROM counts") == [("desk", 1, "1 row")] * 2
     assert "Did you mean events?" in sitcast("import", file, "--rows", "event").err
     options = {word.removeprefix("--").replace("-", "_") for word in sitcast("import", "--help").out.split()}
-    assert Reading.model_fields.keys() - options == {"rolling"}  # no import is set against the one before
+    assert Reading.model_fields.keys() - options == {"rolling", "may_lose"}  # they need an earlier file
 
 
 def test_the_saved_abuse_ch_file_imports_as_events(sitcast, home, query, shared):
