@@ -77,7 +77,7 @@ def test_live_support_is_this_year_filled_from_the_year_before(weeks, first):
 @pytest.mark.parametrize("name", ["maml-bigru", "bigru"])
 def test_only_maml_adapts_to_weeks_outside_its_window_and_does_so_in_january(name):
     def panel_of(values):
-        index = IndexHistory(values, WAVE.breaks, np.ones((1, len(WEEKS))))
+        index = IndexHistory(values, WAVE.breaks, np.ones((1, len(WEEKS))), project=None)
         return Panel(
             np.datetime64("2012-12-31") + 7 * WEEKS, ("a",), values[None], WAVE.breaks[None], {"sa": index}
         ).head(158)
