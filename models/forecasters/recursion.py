@@ -22,6 +22,7 @@ ERROR_WEEKS = 104
 REFRESH_WEEKS = 52  # how often the predictor behind past errors adapts; every 16 weeks scored no better
 MIN_HALF_RANGE = 0.05  # keeps a flat series' first change from being scaled beyond all bounds
 YEAR_WEEKS = 52
+MOST_SERIES = 100  # these networks go through series and origins one by one
 
 Predictor = Callable[[Floats], Floats]  # [window, week] -> [window], all scaled
 PredictorFor = Callable[[Series], Predictor]  # given the scaled weeks known so far, which it may adapt to
@@ -66,6 +67,11 @@ class Split:
 
 def split_source(name: str, source: Panel, width: int = WINDOW_WEEKS) -> Split:
     targets = _targets(source)
+    if len(targets) > MOST_SERIES:
+        raise TooLittleHistory(
+            f"{name} forecasts the indices, or without any at most {MOST_SERIES} series; there are "
+            f"{len(targets)}. Define an index, or leave {name} out of SITCAST_MODELS."
+        )
     years = sorted({task.year for series in targets.values() for task in full_tasks(series, width)})
     if len(years) < 2:
         raise TooLittleHistory(

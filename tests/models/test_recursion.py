@@ -9,6 +9,7 @@ from models import TooLittleHistory
 from models.forecasters.interface import IndexHistory, Panel
 from models.forecasters.origins import weeks_before_this_year
 from models.forecasters.recursion import forecast, split_source
+from tests.models.simulated_panels import noisy_counts, panel_from
 
 WEEKS = 170  # 2013 to the spring of 2016
 MEDIAN = 3
@@ -113,3 +114,8 @@ def test_any_gaps_and_breaks_leave_ordered_quantiles_and_chances(gaps, breaks, s
     assert ((found >= 0) & (found <= 1)).all()
     assert (np.diff(found) >= 0).all()
     np.testing.assert_allclose(result.chances[0, :4].sum(axis=1), 1)
+
+
+def test_too_many_series_without_an_index_are_refused_at_once():
+    with pytest.raises(TooLittleHistory, match="at most 100 series; there are 101"):
+        split_source("trial", panel_from(noisy_counts(series=101)))

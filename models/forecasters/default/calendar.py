@@ -23,9 +23,10 @@ EFFECTS = {
     "early_january": (0.0, 0.25),
     "spring_festival": (-0.04, 0.2),
     **dict.fromkeys(COUNTRIES, (-0.04, 0.2)),
-    "own_country": (-0.5, 0.4),
+    "own_country": (-0.3, 0.3),
 }
 MONTHLY = slice(0, 6)
+TUESDAYS = slice(0, 3)
 HOLIDAYS = slice(6, None)
 DAYS_OFF = slice(-len(COUNTRIES) - 1, None)
 CHRISTMAS_ELSEWHERE = 0.3  # of its effect, in a country that works through it
@@ -68,7 +69,7 @@ def _effects_by_day(year: int, country: str | None) -> Floats:
         (working & _between(year, 1229, 103)) / 4,
         (working & _between(year, 102, 108)) / 5,
         (np.convolve(festival, np.ones(2 * FESTIVAL_FRINGE_DAYS + 1), "same") > 0) / 7,
-        *(_days_off(year, each) for each in COUNTRIES),
+        *(_days_off(year, each) * (each != country) for each in COUNTRIES),
         _days_off(year, country) if country else np.zeros(len(days)),
     ]
     return np.column_stack(columns).astype(np.float32)

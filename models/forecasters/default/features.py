@@ -10,7 +10,7 @@ import numpy as np
 
 from models.forecasters.default.calendar import EFFECTS, HOLIDAYS, MONTHLY
 from models.forecasters.default.filters import DYNAMICS, PROJECTION, SLOPE, STRENGTHS
-from models.forecasters.default.track import YEAR_WEEKS, Track
+from models.forecasters.default.track import YEAR_WEEKS, Track, weeks_of_month
 from models.forecasters.interface import HORIZONS, Floats, Positions
 
 WINDOW_WEEKS = 8
@@ -140,7 +140,7 @@ class _Origins:
             "distance": self.ahead / 6 - 1,
             **_columns("trend", DYNAMICS, 3 * (own.by_dynamics - own.plain[:, None]) / own.scale[..., None]),
             **_columns("rhythm", STRENGTHS, own.by_strength / own.scale[..., None]),
-            "height": centre / own.scale / 4,
+            "height": (centre / own.scale / 4).clip(max=10),
             "poisson_share": np.exp(-centre.clip(0) / 2) / own.scale,
             "zeros_take_away": (centre_with_zeros - centre) / with_zeros.scale,
             "poisson_zero": 3 * np.exp(-np.expm1(centre_with_zeros.clip(0, 5)) / 2),
@@ -158,6 +158,12 @@ class _Origins:
             named[f"error_{name}"] = np.sqrt(_weighted(coming**2, variances[:, group])) / self.own.scale
         closures = self.track.closures[self.weeks, self.series]
         named["closed"] = 2 * _weighted(self.coming[..., HOLIDAYS].clip(0, 2.5) ** 2, closures)
+        kinds = weeks_of_month(self.coming).argmax(axis=-1)
+        for name, means in self.track.by_week_of_month.items():
+            recent = means[self.weeks, self.series]
+            named[f"{name}_in_such_weeks"] = 2 * np.take_along_axis(
+                recent - recent.mean(1)[:, None], kinds, 1
+            )
         return named | _columns("is", EFFECTS, self.coming.swapaxes(1, 2))
 
     def seasons(self) -> Named:
@@ -205,6 +211,7 @@ class _Origins:
             "half_year": self.at(self.track.levels["mean_26"]) - own.plain,
             "two_years": self.at(self.track.levels["mean_100"]) - own.plain,
             "quarter_median": self.ranks["quarter_0.5"] - own.plain,
+            "month_median": self.ranks["month_0.5"] - own.plain,
             "steadiest": own.by_dynamics[:, 0] - own.plain,
             "quickest": own.by_dynamics[:, -1] - own.plain,
             "monthly": _weighted(self.coming[..., MONTHLY], own.effects[:, MONTHLY]),

@@ -112,7 +112,7 @@ def run_filters(logs: Floats, is_skipped: Flags, calendars: Floats, calendar_num
         found.effects[week] = np.einsum("edcs,ds->ces", state[CALENDAR], by_dynamics)
         found.scale[week] = (shares * scale * shared.later_spreads[week].take(pattern, -1)).sum(axis=(0, 1))
     found.effect_variances[:] = shared.effect_variances.take(pattern, -1) * found.scale[:, None] ** 2
-    return Beliefs(*(np.moveaxis(each, -1, 1) for each in found))
+    return Beliefs(*(np.ascontiguousarray(np.moveaxis(each, -1, 1)) for each in found))
 
 
 def _patterns(known: Flags, calendar_numbers: Positions) -> tuple[Positions, Positions]:

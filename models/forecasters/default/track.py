@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.forecasters.default.calendar import HOLIDAYS
+from models.forecasters.default.calendar import HOLIDAYS, TUESDAYS
 from models.forecasters.default.filters import DYNAMICS, PROJECTION, Beliefs, run_filters
 from models.forecasters.default.history import History
-from models.forecasters.interface import HORIZONS, NEAR_WEEKS, Floats, Positions
+from models.forecasters.interface import HORIZONS, NEAR_WEEKS, Flags, Floats, Positions
 
 YEAR_WEEKS = 52
 SURPRISE_CUTS = (-2.5, -1.3, -0.5, 0, 0.5, 1.3, 2.5)
@@ -30,6 +30,7 @@ class Track(NamedTuple):
     spreads: dict[str, Floats]  # of the sizes of changes and errors
     shapes: dict[str, Floats]  # of what has no unit: bias, tails, autocorrelation
     zeros: dict[str, Floats]  # of how often a week was zero
+    by_week_of_month: dict[str, Floats]  # [..., week of the month], how such weeks have gone lately
     closures: Floats  # [..., holiday], how much oftener a week with that holiday has been zero than any week
 
 
@@ -48,7 +49,7 @@ def track_of(history: History) -> Track:
     )
     own, sizes = Beliefs(*(each[:, :series] for each in beliefs)), np.where(is_zero, np.nan, logs)
     effects = np.einsum("wsce,wsc->wse", own.effects, own.strength_shares)
-    calendar = history.calendars[:, history.calendar_numbers]
+    calendar = history.calendars.take(history.calendar_numbers, axis=1)
     has_begun = np.logical_or.accumulate(~np.isnan(sizes))
 
     def rhythm(ahead: int) -> Floats:
@@ -74,8 +75,15 @@ def track_of(history: History) -> Track:
         _spreads(adjusted, errors, by_dynamics),
         _shapes(surprises, errors[HORIZONS[-1]] / delayed(own.scale, HORIZONS[-1])),
         _zeros(logs),
+        _by_week_of_month(surprises, is_zero, weeks_of_month(calendar[: len(logs)])),
         _closures(logs, calendar[: len(logs), :, HOLIDAYS]),
     )
+
+
+def weeks_of_month(calendar: Floats) -> Flags:
+    """Along the last axis: whether a week has the second, third or fourth Tuesday, or another."""
+    tuesdays = calendar[..., TUESDAYS] > 0
+    return np.concatenate([tuesdays, ~tuesdays.any(axis=-1, keepdims=True)], axis=-1)
 
 
 def delayed(values: Floats, weeks: int) -> Floats:
@@ -153,6 +161,17 @@ def _zeros(logs: Floats) -> dict[str, Floats]:
             "after_other": (np.where(before == 0, is_zero, np.nan), 20),
         }
     )
+
+
+def _by_week_of_month(surprises: Floats, is_zero: Flags, weeks: Flags) -> dict[str, Floats]:
+    """The filters' effects drift slowly, but a big publisher may take up a rhythm at once."""
+
+    def apart(values: Floats) -> Floats:
+        return np.where(weeks, values[..., None], np.float32(np.nan)).reshape(len(weeks), -1)
+
+    capped = surprises.clip(-4, 4)
+    named = {"bias": (apart(capped), 3), "spread": (apart(np.abs(capped)), 10), "zeros": (apart(is_zero), 10)}
+    return {name: mean.reshape(weeks.shape) for name, mean in exponential_means(named).items()}
 
 
 def _closures(logs: Floats, holidays: Floats) -> Floats:

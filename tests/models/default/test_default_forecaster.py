@@ -62,6 +62,13 @@ def test_a_constant_series_stays_where_it_is(value):
     assert found.totals[0, :, MEDIAN] == pytest.approx([4 * value, 13 * value], rel=0.05)
 
 
+@pytest.mark.parametrize("factor", [1 / 100, 100])
+def test_a_huge_shift_is_followed_within_weeks(factor):
+    values = noisy_counts(series=1, size=20000)
+    values[:, -4:] = (values[:, -4:] * factor).round()
+    assert 1 / 2.5 < forecast_of(values).of("s0")[0, MEDIAN] / np.median(values[0, -4:]) < 2.5
+
+
 def test_one_empty_week_is_not_taken_for_the_new_level():
     values = COUNTS[:1].copy()
     values[:, -1] = 0
@@ -124,7 +131,7 @@ def test_a_part_takes_its_rhythm_from_its_total_in_whichever_block(monkeypatch):
     rise = medians[patch_week[170:] > 0].mean() / medians[patch_week[170:] == 0].mean()
     assert rise.all_some > rise.other
     monkeypatch.setattr(backtest, "SERIES_PER_JOB", 1)
-    pd.testing.assert_frame_equal(latest(panel), found)
+    pd.testing.assert_frame_equal(latest(panel), found, check_exact=True)
 
 
 def test_totals_are_wider_than_for_independent_weeks_and_narrower_than_summed_quantiles():

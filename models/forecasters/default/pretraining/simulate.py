@@ -18,8 +18,8 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "large": Kind(0.36, (3, 12), (0.08, 1.1)),
-    "small": Kind(0.38, (0.7, 3.3), (0.1, 0.7)),
+    "large": Kind(0.36, (3, 10), (0.1, 1.2)),
+    "small": Kind(0.38, (0.7, 3.3), (0.07, 0.6)),
     "sparse": Kind(0.12, (-3.5, 0.7), (0.12, 0.8)),
     "campaign": Kind(0.07, (-0.5, 4), (0.2, 0.9)),
     "stock": Kind(0.07, (0.7, 12), (0.005, 0.15)),
@@ -85,15 +85,17 @@ def _outages(weeks: int, rng: Generator) -> Flags:
 
 def _level(weeks: int, noise: float, rng: Generator) -> Floats:
     """A wandering level with a changing trend and sudden shifts."""
-    steps = min(noise, 0.5) * _log_uniform(rng, 0.02, 0.35) * rng.standard_t(5, weeks)
+    steps = min(noise, 0.5) * _log_uniform(rng, 0.015, 0.28) * rng.standard_t(5, weeks)
     if rng.random() < 0.08:  # the level's own moves outweigh the noise, and may have momentum
         steps = min(noise * rng.uniform(0.7, 4), 0.35) * _wander(weeks, rng.uniform(0, 0.7) ** 2, rng)
-    trend = _log_uniform(rng, 0.001, 0.012) * (0.5 + _wander(weeks, 0.996, rng))
+    trend = _log_uniform(rng, 0.0012, 0.012) * (0.85 + 0.9 * _wander(weeks, 0.996, rng))
     shifts = (
         (rng.random(weeks) < _log_uniform(rng, 0.0005, 0.02))
         * (0.2 + noise)
         * rng.standard_t(2.5, weeks).clip(-10, 10)
     )
+    if rng.random() < 0.06:  # a change in how it is counted
+        shifts[rng.integers(weeks)] += rng.choice([-1, 1]) * rng.uniform(1.5, 5)
     return lfilter([1], [1, -rng.choice([1, 0.995, 0.98])], steps + shifts) + trend.cumsum()
 
 
@@ -101,13 +103,13 @@ def _swings(weeks: int, rng: Generator) -> Floats:
     """Noise of about unit size: part fleeting, part persistent, skewed, and calmer at some times."""
     volatility = np.exp(rng.uniform(0, 0.45) * _wander(weeks, 1 - _log_uniform(rng, 0.005, 0.15), rng))
     draws = rng.standard_t(_log_uniform(rng, 4, 40), (2, weeks)).clip(-8, 8)
-    skew = rng.normal(0, 0.12)
+    skew = rng.normal(-0.06, 0.12)
     fleeting, lasting = volatility * (draws + skew * (np.hypot(draws, 1) - 1.4) * 2)
-    if rng.random() < 0.2:  # work left over one week is done in the next
+    if rng.random() < 0.3:  # work left over one week is done in the next
         fleeting = lfilter([1, -rng.uniform(0, 0.35)], [1], fleeting)
-    share = rng.beta(0.8, 1.4)
+    share = rng.beta(0.7, 1.8)
     memory = 1 - _log_uniform(rng, 0.05, 0.7)
-    if rng.random() < 0.2:  # campaigns that last, as in phishing
+    if rng.random() < 0.15:  # campaigns that last, as in phishing
         share = 1 - share / 3
     mix = share + 0.3 * share * rng.normal() * _wander(weeks, 0.99, rng)
     mix = mix.clip(0.01, 0.99)
