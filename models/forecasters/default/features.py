@@ -29,6 +29,7 @@ class Features(NamedTuple):
     rivals: (
         Any  # [..., horizon, rival], other forecasts, which the network may follow however far off they are
     )
+    half_year: Any  # [..., horizon], the rival that forecasts the last half-year's mean count
     zero_logit: Any  # [..., 1], from the share of zeros so far
     centre: Any  # [..., horizon]
     scale: Any  # [..., 1]
@@ -55,12 +56,14 @@ def features_of(track: Track, series: Positions, weeks: Positions, horizons: int
     outcome = origins.at(logs, origins.ahead)
     # The golden ratio spreads the weeks evenly, and the same way in every run.
     jitter = ((weeks[:, None] + origins.ahead) * GOLDEN_RATIO % 1 - 0.5).astype(np.float32)
+    rivals = origins.rivals()
     zero_share = np.nan_to_num(origins.at(track.zeros["share_40"]))
     return Features(
         _squashed(origins.window()),
         _squashed(origins.summary())[:, 0],
         _squashed(origins.outlook() | origins.calendar() | origins.seasons() | origins.total()),
-        _stacked(origins.rivals()) / own.scale[..., None],
+        _stacked(rivals) / own.scale[..., None],
+        np.nan_to_num(rivals["half_year_count"]) / own.scale,
         np.log((zero_share + 0.004) / (1.004 - zero_share)),
         own.plain + own.rhythm,
         own.scale,
@@ -82,7 +85,10 @@ class _Origins:
         self.own, self.with_zeros = self._outlook(series), self._outlook(track.with_zeros[series])
         self.level = self.own.plain[:, :4].mean(axis=1, keepdims=True)
         self.year = self.at(track.adjusted, np.arange(1 - YEAR_WEEKS, 1))
-        self.ranks = {
+        half_year = self.year[:, -YEAR_WEEKS // 2 :]
+        self.lately = {
+            "half_year_mean": _known_mean(half_year),
+            "half_year_count": np.log(_known_mean(np.exp(half_year.clip(-20, 60)))),
             **_order_statistics(self.year, "year", (0, 0.1, 0.5, 0.9, 1)),
             **_order_statistics(self.year[:, -13:], "quarter", (0, 0.5, 1)),
             **_order_statistics(self.year[:, -5:], "month", (0.5,)),
@@ -108,7 +114,7 @@ class _Origins:
     def summary(self) -> Named:
         track, scale, cell = self.track, self.own.scale, (self.weeks, self.series)
         logs, dynamics_shares = track.history.logs, track.beliefs.dynamics_shares[cell]
-        levels = {name: self.at(each) for name, each in track.levels.items()} | self.ranks
+        levels = {name: self.at(each) for name, each in track.levels.items()} | self.lately
         spreads = {name: 3 * (self.at(each) / scale - 1) for name, each in track.spreads.items()}
         mean_miss = sum(spreads[name] for name in DYNAMICS) / len(DYNAMICS)
         poisson = np.exp(-self.level.clip(0) / 2)  # the noise of small counts
@@ -208,10 +214,11 @@ class _Origins:
         own, latest = self.own, self.year[:, -1:]
         return {
             "last_week": latest - own.plain,
-            "half_year": self.at(self.track.levels["mean_26"]) - own.plain,
+            "half_year": self.lately["half_year_mean"] - own.plain,
+            "half_year_count": self.lately["half_year_count"] - own.plain,
             "two_years": self.at(self.track.levels["mean_100"]) - own.plain,
-            "quarter_median": self.ranks["quarter_0.5"] - own.plain,
-            "month_median": self.ranks["month_0.5"] - own.plain,
+            "quarter_median": self.lately["quarter_0.5"] - own.plain,
+            "month_median": self.lately["month_0.5"] - own.plain,
             "steadiest": own.by_dynamics[:, 0] - own.plain,
             "quickest": own.by_dynamics[:, -1] - own.plain,
             "monthly": _weighted(self.coming[..., MONTHLY], own.effects[:, MONTHLY]),
@@ -249,6 +256,11 @@ def _order_statistics(values: Floats, name: str, levels: tuple[float, ...]) -> N
         f"{name}_{level}": np.take_along_axis(ordered, np.rint(level * last).astype(int), 1)
         for level in levels
     }
+
+
+def _known_mean(values: Floats) -> Floats:
+    count = (~np.isnan(values)).sum(axis=1, keepdims=True, dtype=np.float32)
+    return np.nansum(values, axis=1, keepdims=True) / np.where(count > 0, count, np.nan)
 
 
 def _weighted(calendar: Floats, by_effect: Floats) -> Floats:

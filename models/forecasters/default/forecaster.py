@@ -90,7 +90,9 @@ class DefaultForecaster:
             asked = origins.within(years == year)
             parts += _of_series(sampler, panel, *np.nonzero(asked.series & _has_weeks_enough(panel)))
             for target, weeks in asked.indices.items():
-                parts += of_index(sampler, panel, target, np.flatnonzero(weeks), origins.uses_later_counts)
+                parts.append(
+                    of_index(sampler, panel, target, np.flatnonzero(weeks), origins.uses_later_counts)
+                )
         return Forecast.join(parts)
 
     def _track(self, panel: Panel, start: int) -> Track:

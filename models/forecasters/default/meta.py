@@ -69,7 +69,12 @@ def query_loss(params: Params, tasks: Encoded) -> Tensor:
 
 @torch.no_grad()
 def adapted(
-    params: Params, track: Track, series: Positions, weeks: Positions, adapts: bool = True
+    params: Params,
+    track: Track,
+    series: Positions,
+    weeks: Positions,
+    horizons: int = len(HORIZONS),
+    adapts: bool = True,
 ) -> Distribution:
     """[origin, ...]: each forecast after one gradient step on its own series' last year."""
     own = params
@@ -87,10 +92,9 @@ def adapted(
         )
         support = _support(params, Encoded(*(each[0, places] for each in past)))
         own = _maml(params).adapt(params, support)
-    now = in_double(examples_of(track, series[:, None], weeks[:, None], len(HORIZONS)))
-    return Distribution(
-        *(each[:, 0].float() for each in network.distribution(own, network.encoded(params, now), now))
-    )
+    now = in_double(examples_of(track, series[:, None], weeks[:, None], horizons))
+    coming = network.reverted(network.distribution(own, network.encoded(params, now), now), now)
+    return Distribution(*(each[:, 0].float() for each in coming))
 
 
 def _maml(params: Params) -> Maml:

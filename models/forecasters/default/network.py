@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, silu, softplus
 
 from models.forecasters.default.distribution import KNOTS, MEMORIES, Distribution
 from models.forecasters.default.features import Features
+from models.forecasters.interface import HORIZONS
 from models.nn.gru import GRU
 from models.nn.layers import Params, dense, init_dense
 
@@ -20,6 +21,7 @@ ADAPTING = ("own.weight", "own.bias", "direct.weight")  # each series' own corre
 HIDDEN = ("trunk.weight", "deeper.weight", "steer.weight", "ahead.weight", "mix.weight")
 ROUNDING = 0.04  # of the pinball loss's corner, which gives MAML a second derivative
 ZERO_WEIGHT = 0.5  # of the loss on whether a week is zero, beside that on its size
+REVERSION, REVERSION_REACH, GROWTH = 0.6, 1.5, 0.05  # in the network's unit; chosen on 2017-2020
 FIRST_GUESS = (-3.0, -2.1, -1.25, -0.63, 0.0, 0.63, 1.25, 2.1, 3.0)
 # A rival is followed by one amount at the bottom of the distribution, one in the middle and one at the top.
 _REACH = torch.tensor(FIRST_GUESS).div(2.1).clamp(-1, 1)
@@ -96,6 +98,18 @@ def distribution(params: Params, data: Encoded, features: Features) -> Distribut
         dense(params, "memory", data.head).softmax(dim=-1),
         features.ceiling,
     )
+
+
+def reverted(coming: Distribution, features: Features) -> Distribution:
+    """Draws the far weeks towards the last half-year's mean count, and a little upwards.
+
+    Real series go back to it more than simulated ones do, and are too few to teach the whole network so.
+    A forecast that is far from it has seen the level shift, and is left nearly alone.
+    """
+    gap = features.half_year - (coming.knots[..., KNOTS.index(0.5)] - features.centre) / features.scale
+    farness = ((gap.new_tensor(HORIZONS[: gap.shape[-1]]) - 2) / 6).clamp(0, 1)
+    shift = farness * (REVERSION * gap / (1 + (gap / REVERSION_REACH) ** 2) + GROWTH) * features.scale
+    return coming._replace(knots=coming.knots + shift[..., None])
 
 
 def _outputs(params: Params, data: Encoded) -> tuple[Tensor, Tensor]:

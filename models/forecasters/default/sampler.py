@@ -8,7 +8,7 @@ from torch import Tensor
 from models.forecasters.default import meta
 from models.forecasters.default.distribution import Distribution
 from models.forecasters.default.track import Track
-from models.forecasters.interface import QUANTILES, Flags, Floats, Positions
+from models.forecasters.interface import HORIZONS, QUANTILES, Flags, Floats, Positions
 from models.nn.layers import Params
 
 ORIGINS_AT_ONCE = 128
@@ -55,7 +55,7 @@ class Sampler:
     adapts: bool
     seed: int
 
-    def coming(self, rows: Positions, weeks: Positions) -> Coming:
+    def coming(self, rows: Positions, weeks: Positions, horizons: int = len(HORIZONS)) -> Coming:
         history, cells = self.track.history, (weeks - self.start, rows, None, None)
-        distribution = meta.adapted(self.params, self.track, rows, weeks - self.start, self.adapts)
+        distribution = meta.adapted(self.params, self.track, rows, weeks - self.start, horizons, self.adapts)
         return Coming(distribution, history.units[cells], history.is_whole[cells])

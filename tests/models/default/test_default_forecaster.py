@@ -120,16 +120,18 @@ def test_a_series_expects_its_own_countrys_holidays_before_it_has_seen_them():
         forecast_of(values, countries=("XQ",))
 
 
-def test_a_part_takes_its_rhythm_from_its_total_in_whichever_block(monkeypatch):
+def test_a_part_learns_from_its_total_in_whichever_block_unless_it_is_the_larger(monkeypatch):
     patch_week = calendar_of(FIRST_MONDAY, 183)[:, list(EFFECTS).index("patch_tuesday")]
     total = (COUNTS[0] * (1 + 2 * patch_week[:170])).round()
     part = np.random.default_rng(0).binomial(total.astype(int), 0.02).astype(float)
     part[:-10] = np.nan
-    panel = replace(panel_from([total, part, part]), names=("all", "all_some", "other"))
+    panel = replace(
+        panel_from([total, part, part, part, 0 * part + 1]),
+        names=("all", "all_some", "other", "few_more", "few"),
+    )
     found = latest(panel)
-    medians = found[~found.is_total].pivot(index="horizon", columns="target", values="median")
-    rise = medians[patch_week[170:] > 0].mean() / medians[patch_week[170:] == 0].mean()
-    assert rise.all_some > rise.other
+    bands = found.set_index("target").high_80
+    assert not np.array_equal(bands.all_some, bands.other) and np.array_equal(bands.few_more, bands.other)
     monkeypatch.setattr(backtest, "SERIES_PER_JOB", 1)
     pd.testing.assert_frame_equal(latest(panel), found, check_exact=True)
 
@@ -201,3 +203,13 @@ def test_beats_naive_on_every_real_series_with_honest_bands_in_years_that_it_nev
     means = scores.groupby(["metric", "target"]).value.mean()
     assert means["wis_skill"].min() > 0 and means["wis_skill"].mean() > 0.2
     assert 0.74 < means["coverage_80"].mean() < 0.86
+
+
+def test_an_index_whose_outcomes_fell_outside_its_bands_gets_wider_ones():
+    panel = panel_from(COUNTS, with_index=True)
+    erratic = replace(panel.index, values=panel.index.values + 0.3 * (-1) ** np.arange(170))
+    usual, widened = (
+        MODEL.predict(SHIPPED, each).of("sa") for each in (panel, replace(panel, indices={"sa": erratic}))
+    )
+    assert widened[:, MEDIAN] == pytest.approx(usual[:, MEDIAN])
+    assert (np.ptp(widened[:, LOW_80:HIGH_95], axis=1) > 1.3 * np.ptp(usual[:, LOW_80:HIGH_95], axis=1)).all()

@@ -129,7 +129,7 @@ def test_paths_keep_their_margins_and_remember_as_they_are_told(memory, correlat
 def test_members_move_together_as_their_past_errors_did():
     surprises = np.random.default_rng(0).normal(size=(1000, 3))
     surprises[:, 1] = surprises[:, 0]
-    errors = joint_errors(surprises, 0)[:, 0, 0].numpy()
+    errors = joint_errors(surprises, 2000, 1, 0)[:, 0, 0].numpy()
     assert errors.std(axis=1) == pytest.approx(1, abs=0.06)
     assert np.corrcoef(errors)[0, 1] > 0.9 and abs(np.corrcoef(errors)[0, 2]) < 0.15
 

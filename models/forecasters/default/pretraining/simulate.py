@@ -34,6 +34,9 @@ def simulated_counts(calendar: Floats, rng: Generator) -> Floats:
     level = _level(weeks, noise, rng) * (min(1, 10 * noise) if kind == "stock" else 1)
     logs = size + level - np.quantile(level, 0.3) + _shocks(weeks, noise, rng)
     logs += noise * (_swings(weeks, rng) + _other_cycles(weeks, rng))
+    if rng.random() < 0.8:  # busy months and slack ones, which pass
+        unrest = noise if kind == "stock" else np.hypot(noise, 0.7 * np.exp(-max(size, 0) / 2))
+        logs += unrest * rng.uniform(0.05, 0.4) * _wander(weeks, 1 - _log_uniform(rng, 0.07, 0.25), rng)
     if kind == "campaign":
         logs += _lifetime(weeks, rng)
     if kind == "stock":  # counted again each week, and so without the noise of arrivals
@@ -85,7 +88,7 @@ def _outages(weeks: int, rng: Generator) -> Flags:
 
 def _level(weeks: int, noise: float, rng: Generator) -> Floats:
     """A wandering level with a changing trend and sudden shifts."""
-    steps = min(noise, 0.5) * _log_uniform(rng, 0.015, 0.28) * rng.standard_t(5, weeks)
+    steps = min(noise, 0.5) * _log_uniform(rng, 0.01, 0.22) * rng.standard_t(5, weeks)
     if rng.random() < 0.08:  # the level's own moves outweigh the noise, and may have momentum
         steps = min(noise * rng.uniform(0.7, 4), 0.35) * _wander(weeks, rng.uniform(0, 0.7) ** 2, rng)
     trend = _log_uniform(rng, 0.0012, 0.012) * (0.85 + 0.9 * _wander(weeks, 0.996, rng))
@@ -107,7 +110,7 @@ def _swings(weeks: int, rng: Generator) -> Floats:
     fleeting, lasting = volatility * (draws + skew * (np.hypot(draws, 1) - 1.4) * 2)
     if rng.random() < 0.3:  # work left over one week is done in the next
         fleeting = lfilter([1, -rng.uniform(0, 0.35)], [1], fleeting)
-    share = rng.beta(0.7, 1.8)
+    share = rng.beta(0.7, 2.0)
     memory = 1 - _log_uniform(rng, 0.05, 0.7)
     if rng.random() < 0.15:  # campaigns that last, as in phishing
         share = 1 - share / 3
