@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from models import TooLittleHistory
-from models.evaluation.hub import hub_frame, wide_frame
+from models.evaluation.hub import wide_frame
 from models.forecasters.checkpoints import keep_weights, kept_weights
 from models.forecasters.interface import (
     Flags,
@@ -132,13 +132,3 @@ def _blocks(panel: Panel, origins: Origins, weeks: Flags) -> Iterator[tuple[Pane
         rows = np.union1d(own, totals[own])
         asked = origins.series[rows] & np.isin(rows, own)[:, None]
         yield panel.select(rows), replace(origins, series=asked, indices={} if number else origins.indices)
-
-
-def backtest(
-    model: Model, panel: Panel, first: Any, last: Any
-) -> pd.DataFrame:  # until its last caller has moved
-    return hub_frame(
-        forecast_from(model, panel, origins_between(panel, first, last)).forecasts.query(
-            "horizon <= 4 and not is_total"
-        )
-    )

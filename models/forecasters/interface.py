@@ -14,7 +14,7 @@ HORIZONS = tuple(range(1, 14))
 NEAR_WEEKS = 4  # every model forecasts this far
 TOTAL_WEEKS = (4, 13)
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 Positions = NDArray[np.int64]
 Weights = dict[str, np.ndarray]
@@ -32,10 +32,8 @@ class IndexHistory:
     values: Floats  # [week], 0 to 1, NaN where unknown
     breaks: Flags  # [week], the basket changed in this week
     basket: Floats  # [series, week], weights that sum to 1 over the members, 0 for the rest
-    levels: tuple[str, ...] = ()  # these two go once no caller passes them
-    level_bounds: tuple[float, ...] = ()
     # (past [series, week], restarts, weights [series], future [path, series, horizon], arbitrary)
-    project: Callable[..., Floats] = np.mean  # -> [path, horizon]
+    project: Callable[..., Floats]  # -> [path, horizon]
     unsettled: Flags | None = None  # [week], a member's newest value is on a chain too young to have a peak
 
     def head(self, weeks: int) -> "IndexHistory":
@@ -60,10 +58,6 @@ class Panel:
     countries: tuple[str | None, ...] = ()  # [series], whose holidays, as ISO codes; empty if none is given
     sources: tuple[str, ...] = ()  # [series], the source's name; empty if all come from one
     arbitrary: Flags | None = None  # [series, week], the value is a level chained from an arbitrary base
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.indices, Mapping):  # until every caller passes them by target
-            object.__setattr__(self, "indices", {INDEX_TARGET: self.indices} if self.indices else {})
 
     @property
     def index(self) -> IndexHistory | None:
@@ -119,7 +113,7 @@ class Origins:
     @property
     def weeks(self) -> Flags:
         """[week], some target is to be forecast from it."""
-        return np.vstack([self.series, *self.indices.values()]).any(axis=0)
+        return np.logical_or.reduce(np.vstack([self.series, *self.indices.values()]))
 
     def within(self, weeks: Flags) -> "Origins":
         """Those in the weeks flagged. The panel may be cut short, by flagging fewer weeks than it has."""
@@ -163,14 +157,6 @@ class Forecast(NamedTuple):
         """The target's weekly quantiles from its latest origin, [horizon, quantile]."""
         weekly: Floats = self.weekly[self.targets == target][-1]
         return weekly[~np.isnan(weekly[:, 0])]
-
-    @property
-    def quantiles(self) -> dict[str, Floats]:  # until the callers have moved to `of`
-        return {target: self.of(target) for target in self.targets.tolist()}
-
-    @property
-    def level_chances(self) -> Floats:  # likewise
-        return self.chances[-1, :NEAR_WEEKS]
 
 
 class Model(Protocol):

@@ -12,7 +12,7 @@ import numpy as np
 
 from models import TooLittleHistory
 from models.forecasters.interface import NEAR_WEEKS, QUANTILES, Floats, Forecast, Origins, Panel
-from models.forecasters.origins import latest_origins, weeks_before_this_year  # noqa: F401
+from models.forecasters.origins import latest_origins
 from models.forecasters.targets import level_shares
 from models.forecasters.windows import WINDOW_WEEKS, Series, Task
 

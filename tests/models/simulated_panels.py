@@ -8,7 +8,6 @@ import pandas as pd
 from models.evaluation.backtest import forecast_from, origins_between
 from models.forecasters.interface import IndexHistory, Panel
 from transforms.index.peaks import project_index, share_of, trailing_peaks
-from transforms.vocabulary import LEVELS, LOWER_BOUNDS
 
 ROOT = Path(__file__).parents[2]
 FIRST_MONDAY = np.datetime64("2015-01-05")
@@ -30,9 +29,7 @@ def panel_from(values, restarts=None, with_index=False):
             share_of(row, trailing_peaks(row, flags)) for row, flags in zip(values, restarts, strict=True)
         ]
         basket = np.full(values.shape, 1 / series)
-        indices["sa"] = IndexHistory(
-            np.mean(shares, axis=0), restarts.any(axis=0), basket, LEVELS, LOWER_BOUNDS, project_index
-        )
+        indices["sa"] = IndexHistory(np.mean(shares, axis=0), restarts.any(axis=0), basket, project_index)
     names = tuple(f"s{number}" for number in range(series))
     return Panel(FIRST_MONDAY + 7 * np.arange(weeks), names, values, restarts, indices)
 

@@ -19,7 +19,7 @@ RAMP = 0.1 + 0.004 * np.arange(WEEKS)
 def panel_of(values, gaps=(), breaks=()):
     positions = np.arange(len(values))
     values, flags = np.where(np.isin(positions, gaps), np.nan, values), np.isin(positions, breaks)
-    index = IndexHistory(values, flags, np.ones((1, len(values))), ("low", "high"), (0.0, 0.5), None)
+    index = IndexHistory(values, flags, np.ones((1, len(values))), None)
     return Panel(
         np.datetime64("2012-12-31") + 7 * positions, ("a",), values[None], flags[None], {"sa": index}
     )

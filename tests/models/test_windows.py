@@ -9,8 +9,8 @@ from models.forecasters.windows import Series, windows_frame
 def panel_of(values, breaks=()):
     weeks = np.datetime64("2012-12-31") + 7 * np.arange(len(values))
     flags = np.isin(np.arange(len(values)), breaks)
-    index = IndexHistory(np.array(values, dtype=float), flags, np.ones((1, len(values))), (), (), None)
-    return Panel(weeks, ("a",), index.values[None], flags[None], index)
+    index = IndexHistory(np.array(values, dtype=float), flags, np.ones((1, len(values))), None)
+    return Panel(weeks, ("a",), index.values[None], flags[None], {"sa": index})
 
 
 def test_years_split_as_in_the_paper_and_windows_cross_new_year():

@@ -1,11 +1,11 @@
-"""Gradient descent for the network. It is written out because `torch.optim` loads torch's compiler, which
-takes longer than a home's whole training."""
+"""Gradient descent for the network, in pre-training and in a home."""
 
 from collections.abc import Callable, Collection, Mapping
 
 import torch
 from torch import Tensor
 
+from models.nn.adam import Adam
 from models.nn.layers import Params
 
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.98
@@ -25,25 +25,24 @@ def descend(
     `matrices` move by Muon (Jordan, 2024), which learns faster, and the rest by Adam.
     """
     learnt = {name: params[name].detach().clone().requires_grad_() for name in rates}
-    means, squares = ({name: torch.zeros_like(value) for name, value in learnt.items()} for _ in range(2))
+    adams = {name: Adam([value], SQUARE_MOMENTUM) for name, value in learnt.items() if name not in matrices}
+    momenta = {name: torch.zeros_like(learnt[name]) for name in matrices}
     for step in range(steps):
         pace = min((step + 1) / min(100, 0.05 * steps), 1, (1 - step / steps) / 0.8)
         slopes = torch.autograd.grad(
             loss({**params, **learnt}, step), list(learnt.values()), materialize_grads=True
         )
-        with torch.no_grad():
-            size = torch.stack([slope.norm() for slope in slopes]).norm().clamp(min=1)
-            for (name, value), slope in zip(learnt.items(), slopes, strict=True):
-                slope = slope / size
-                mean = means[name].lerp_(slope, 1 - MOMENTUM)
-                if name in matrices:
-                    move = _orthogonalised(slope.lerp(mean, MOMENTUM)) + WEIGHT_DECAY * value
-                else:
-                    square = squares[name].lerp_(slope**2, 1 - SQUARE_MOMENTUM) / (
-                        1 - SQUARE_MOMENTUM ** (step + 1)
-                    )
-                    move = mean / (1 - MOMENTUM ** (step + 1)) / (square.sqrt() + 1e-8)
-                value.sub_(move, alpha=pace * rates[name])
+        size = torch.stack([slope.norm() for slope in slopes]).norm().clamp(min=1)
+        for name, slope in zip(learnt, (each / size for each in slopes), strict=True):
+            if name in adams:
+                adams[name].step([slope], pace * rates[name])
+            else:
+                weight, momentum = learnt[name].detach(), momenta[name].lerp_(slope, 1 - MOMENTUM)
+                weight -= (
+                    pace
+                    * rates[name]
+                    * (_orthogonalised(slope.lerp(momentum, MOMENTUM)) + WEIGHT_DECAY * weight)
+                )
     return {name: value.detach() for name, value in {**params, **learnt}.items()}
 
 

@@ -43,7 +43,9 @@ _SET = Dynamics(*np.array(list(DYNAMICS.values()), dtype=np.float32).T[..., None
 _EFFECT_MEANS, _EFFECT_SIZES = np.array(list(EFFECTS.values()), dtype=np.float32).T
 _AHEAD = np.array(HORIZONS)
 # What a level, swing and slope add to each horizon, [dynamics, 3, horizon].
-PROJECTION = np.float32([[1.0**_AHEAD, each.persistence**_AHEAD, _AHEAD] for each in DYNAMICS.values()])
+PROJECTION = np.array(
+    [[1.0**_AHEAD, each.persistence**_AHEAD, _AHEAD] for each in DYNAMICS.values()], np.float32
+)
 
 
 class Beliefs(NamedTuple):
@@ -74,7 +76,7 @@ def run_filters(logs: Floats, is_skipped: Flags, calendars: Floats, calendar_num
     weeks, series = logs.shape
     known = ~np.isnan(logs)
     seen, values = known & ~is_skipped, np.nan_to_num(logs)
-    trend = np.broadcast_to(np.float32([1, 1, 0])[:, None], (weeks, 3, calendars.shape[1]))
+    trend = np.broadcast_to(np.array([[1], [1], [0]], np.float32), (weeks, 3, calendars.shape[1]))
     loadings = np.concatenate([trend, calendars[:weeks].swapaxes(1, 2)], axis=1)
     firsts, pattern = _patterns(known, calendar_numbers)
     shared = _gains(known[:, firsts], loadings[..., calendar_numbers[firsts]])

@@ -71,7 +71,7 @@ def _outcomes(
     uses_later_counts: bool = False,
 ) -> Iterator[Floats]:
     """[path, horizon] from each origin."""
-    at_once = max(1, ORIGINS_AT_ONCE // max(1, np.count_nonzero(index.basket[:, weeks].any(axis=1))))
+    at_once = max(1, ORIGINS_AT_ONCE // max(1, int(index.basket[:, weeks].any(axis=1).sum())))
     for first in range(0, len(weeks), at_once):
         origins = weeks[first : first + at_once]
         rows, places = np.nonzero(index.basket[:, origins])

@@ -55,9 +55,9 @@ def initial_params(like: Features, generator: torch.Generator) -> dict[str, Tens
         "direct": (ahead, len(KNOTS) + 1),
     }
     params = gru.init(generator)
-    for name, sizes in (hidden | outputs).items():
+    for name, (inputs, width) in (hidden | outputs).items():
         shrink = 0.02 if name in outputs else 1.0
-        params |= {key: shrink * value for key, value in init_dense(name, *sizes, generator).items()}
+        params |= {key: shrink * value for key, value in init_dense(name, inputs, width, generator).items()}
     return params
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from models.forecasters.default import meta
@@ -25,7 +26,7 @@ class Coming:
 
     def __getitem__(self, which: Flags) -> "Coming":
         return Coming(
-            Distribution(*(each[which] for each in self.distribution)),
+            Distribution(*(each[torch.from_numpy(which)] for each in self.distribution)),
             self.units[which],
             self.is_whole[which],
         )

@@ -96,7 +96,7 @@ def delayed(values: Floats, weeks: int) -> Floats:
 def exponential_means(named: dict[str, tuple[Floats, int]]) -> dict[str, Floats]:
     """Of each array's known weeks, over about as many as stand beside it; NaN before the first."""
     means = np.stack([values for values, _ in named.values()], axis=1, dtype=np.float32)
-    decays = np.float32([[1 - 1 / weeks] for _, weeks in named.values()])
+    decays = np.array([[1 - 1 / weeks] for _, weeks in named.values()], np.float32)
     weight, mean = np.zeros((2, *means.shape[1:]), dtype=np.float32)
     for values in means:
         known = ~np.isnan(values)
@@ -118,7 +118,7 @@ def _levels(adjusted: Floats) -> dict[str, Floats]:
 def _spreads(
     adjusted: Floats, errors: dict[int, Floats], by_dynamics: dict[int, Floats]
 ) -> dict[str, Floats]:
-    named = {}
+    named: dict[str, tuple[Floats, int]] = {}
     for lag in (1, 2, 3, 4, 8):
         change = np.abs(adjusted - delayed(adjusted, lag))
         named |= {f"change_{lag}_{weeks}": (change, weeks) for weeks in (20, 100)}
@@ -166,7 +166,7 @@ def _zeros(logs: Floats) -> dict[str, Floats]:
 def _by_week_of_month(surprises: Floats, is_zero: Flags, weeks: Flags) -> dict[str, Floats]:
     """The filters' effects drift slowly, but a big publisher may take up a rhythm at once."""
 
-    def apart(values: Floats) -> Floats:
+    def apart(values: Floats | Flags) -> Floats:
         return np.where(weeks, values[..., None], np.float32(np.nan)).reshape(len(weeks), -1)
 
     capped = surprises.clip(-4, 4)

@@ -61,7 +61,7 @@ def real_history(real: Panel, rng: Generator, variants: int = 60) -> History:
     is_long = (values > 0).sum(axis=1) >= 5
     is_total = totals_of(real) == np.arange(len(values))
     kept, wholes = is_long & (is_total | (rng.random(len(values)) < 0.4)), values[is_long & is_total]
-    varied = [_variant(*rng.choice(wholes, 2), rng) for _ in range(variants)]
+    varied = [_variant(rng.choice(wholes), rng.choice(wholes), rng) for _ in range(variants)]
     names = [*np.array(real.names)[kept], *map(str, range(variants))]
     return history_of(_panel(real.weeks[start], names, np.vstack([values[kept], *varied])))
 

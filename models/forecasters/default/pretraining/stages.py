@@ -36,7 +36,7 @@ def pretrained(
 ) -> dict[str, Tensor]:
     rng, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
     simulated, varied = partial(simulated_history, rng), partial(real_history, real, rng)
-    mixed = {simulated: 1 - REAL_SHARE, varied: REAL_SHARE}
+    mixed: dict[Source, float] = {simulated: 1 - REAL_SHARE, varied: REAL_SHARE}
     params = network.initial_params(_origins(simulated(), rng)[0], generator)
     params = plainly(params, {simulated: 1.0}, steps[0], 1.0, histories, rng)
     params = plainly(params, mixed, steps[1], 0.2, histories, rng)
