@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,7 @@ HORIZONS = tuple(range(1, 14))
 NEAR_WEEKS = 4  # every model forecasts this far
 TOTAL_WEEKS = (4, 13)
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]  # of single or double precision
 Flags = NDArray[np.bool_]
 Positions = NDArray[np.int64]
 Weights = dict[str, np.ndarray]
