@@ -14,7 +14,8 @@ from models.forecasters.default.track import YEAR_WEEKS, Track, weeks_of_month
 from models.forecasters.interface import HORIZONS, Floats, Positions
 
 WINDOW_WEEKS = 8
-CEILING = 5, 10  # no forecast passes so many times a series' highest week, plus so many
+# No forecast passes a series' highest week by more than a factor within these limits, and a few events.
+HEADROOM, HEADROOM_EVENTS = (1.5, 5), 10
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 Named = dict[str, Floats]
@@ -67,10 +68,7 @@ def features_of(track: Track, series: Positions, weeks: Positions, horizons: int
         np.log((zero_share + 0.004) / (1.004 - zero_share)),
         own.plain + own.rhythm,
         own.scale,
-        np.log(
-            CEILING[0] * np.exp(origins.at(np.maximum.accumulate(np.nan_to_num(logs))), dtype=float)
-            + CEILING[1]
-        ),
+        origins.ceiling(),
         outcome,
         outcome + np.log1p(jitter * np.exp(-outcome)),
     )
@@ -174,7 +172,7 @@ class _Origins:
 
     def seasons(self) -> Named:
         """How the coming weeks went in the last two years, and four weeks earlier."""
-        track, settled = self.track, self.track.levels["mean_4"]
+        track, settled, same_phase = self.track, self.track.levels["mean_4"], (self.ahead - 1) % 4 - 3
 
         def over_years(values: Floats, offset: int, base: Floats | None = None) -> Floats:
             years = [self.at(values, self.ahead + offset - back) for back in (YEAR_WEEKS, 2 * YEAR_WEEKS)]
@@ -189,7 +187,11 @@ class _Origins:
             "yearly_change": over_years(track.adjusted, 0, settled),
             "yearly_season": over_years(settled, 3, track.levels["mean_10"]),
             "yearly_surprise": over_years(track.surprises, 0),
-            "four_weekly_surprise": self.at(track.surprises, (self.ahead - 1) % 4 - 3).clip(-3, 3),
+            "four_weekly_surprise": self.at(track.surprises, same_phase).clip(-3, 3),
+            "four_weekly_zeros": sum(
+                self.at(track.history.logs, same_phase - back) == 0 for back in (0, 4, 8, 12)
+            )
+            - 4 * self.at(track.zeros["share_13"]),
         }
 
     def total(self) -> Named:
@@ -226,6 +228,15 @@ class _Origins:
             "rhythm_with_zeros": self.with_zeros.rhythm - own.rhythm,
             "one": np.maximum(np.log(2) - own.plain, -3 * own.scale),
         }
+
+    def ceiling(self) -> Floats:
+        """The more alike its highest weeks have been, and the more of them, the less room a series needs."""
+        logs = self.track.history.logs
+        top = _order_statistics(self.at(logs, np.arange(1 - YEAR_WEEKS, 1)), "top", (0.75, 1))
+        room = np.log(HEADROOM[0]) + 2 * np.nan_to_num(top["top_1"] - top["top_0.75"])
+        room += 4 / (1 + self.at((logs > 0).cumsum(axis=0)))
+        peak = self.at(np.maximum.accumulate(np.nan_to_num(logs)))
+        return np.logaddexp(peak + room.clip(max=np.log(HEADROOM[1])), np.log(HEADROOM_EVENTS))
 
     def _outlook(self, columns: Positions) -> Outlook:
         beliefs, cell = self.track.beliefs, (self.weeks, columns)

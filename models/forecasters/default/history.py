@@ -68,6 +68,8 @@ def _units(values: Floats, restarts: Flags, is_count: Flags | None) -> Floats:
 
 def _unit_of_measurements(values: Floats) -> float:
     """1, unless the series opens with fractions for the most part, as a rate or a mean does."""
-    opening = values[~np.isnan(values)][:MIN_SERIES_WEEKS]
+    known = values[~np.isnan(values)]
+    opening = known[: max(MIN_SERIES_WEEKS, int(np.argmax(known > 0)) + 1)]
+    opening = opening[opening > 0]
     is_measured = (opening % 1 > 0).mean() > 0.5
     return max(1.0, LARGE_COUNT / float(np.median(opening))) if is_measured else 1.0

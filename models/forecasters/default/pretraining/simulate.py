@@ -46,7 +46,8 @@ def simulated_counts(calendar: Floats, rng: Generator) -> Floats:
         logs += _calendar_effects(calendar, home, np.hypot(noise, np.exp(-max(size, 0) / 2) / 2), rng)
         open_share = _open_share(calendar, home, rng) if rng.random() < 0.15 else 1
         counts = _arrivals(np.exp(logs.clip(-9, 25)) * open_share, rng)
-    return counts * ~_outages(weeks, rng)
+    trickle = 0 if rng.random() < 0.7 else np.exp(-rng.uniform(2, 7))
+    return np.where(_outages(weeks, rng), rng.poisson(counts * trickle), counts)
 
 
 def simulated_part(total: Floats, rng: Generator) -> Floats:
@@ -78,9 +79,11 @@ def _lifetime(weeks: int, rng: Generator) -> Floats:
 
 
 def _outages(weeks: int, rng: Generator) -> Flags:
-    """Weeks in which nothing is counted at all: now and then, in long spells, or every other time."""
-    if rng.random() < 0.88:
+    """Weeks in which next to nothing is counted: in spells, at random, or between regular batches."""
+    if rng.random() < 0.86:
         return np.zeros(weeks, bool)
+    if rng.random() < 0.1:
+        return (np.arange(weeks) + rng.integers(4)) % rng.choice([2, 4]) > 0
     if rng.random() < 0.3:
         return rng.random(weeks) < _log_uniform(rng, 0.05, 0.9)
     return _spells(weeks, _log_uniform(rng, 0.002, 0.03), _log_uniform(rng, 1, 15), rng)
@@ -129,6 +132,8 @@ def _shocks(weeks: int, noise: float, rng: Generator) -> Floats:
             0.2 + 1.5 * noise, weeks
         )
         shocks += np.log1p(lfilter([1], [1, -0.8 * rng.random() ** 2], np.expm1(bursts.clip(max=5))))
+    if rng.random() < 0.12:  # a bulk import
+        shocks += (rng.random(weeks) < _log_uniform(rng, 0.002, 0.012)) * rng.uniform(1.5, 7, weeks)
     if rng.random() < 0.35:
         spells = _spells(weeks, _log_uniform(rng, 0.003, 0.05), _log_uniform(rng, 1, 4), rng)
         depths = rng.exponential(0.5 + 3 * noise, weeks + 1)

@@ -32,7 +32,7 @@ Source = Callable[[], History]
 
 
 def pretrained(
-    real: Panel, steps: tuple[int, int, int] = (18_000, 1500, 1000), histories: int = 25
+    real: Panel, steps: tuple[int, int, int] = (15_000, 1500, 1000), histories: int = 25
 ) -> dict[str, Tensor]:
     rng, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
     simulated, varied = partial(simulated_history, rng), partial(real_history, real, rng)
