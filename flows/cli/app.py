@@ -26,8 +26,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"terminal_width": 100, "max_content_width": 100},
 )
-for module in iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").commands)
+# `--help` lists these first, in the order in which a newcomer needs them.
+LEADING = ("collect", "imports", "forecast", "health", "report", "query", "serve")
+for name in dict.fromkeys([*LEADING, *(module.name for module in iter_modules(commands.__path__))]):
+    app.add_typer(import_module(f"{commands.__name__}.{name}").commands)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from flows import FlowError
 from flows.events import Event
@@ -22,19 +22,19 @@ class Run:
     started_at: datetime
     listener: Callable[[Event], None] = lambda _: None
     outcome: str = "done"
-    findings: list[Any] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
 
     def record(self, *events: Event) -> None:
         for event in events:
-            self.findings.append(event)
+            self.events.append(event)
             self.listener(event)
 
     def events_of(self, kind: type[Kind]) -> list[Kind]:
-        return [event for event in self.findings if isinstance(event, kind)]
+        return [event for event in self.events if isinstance(event, kind)]
 
     @property
     def failures(self) -> list[Event]:
-        return [event for event in self.events_of(Event) if event.is_failure]
+        return [event for event in self.events if event.is_failure]
 
 
 class PartlyFailed(FlowError):

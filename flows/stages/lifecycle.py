@@ -63,7 +63,7 @@ def _begin(run: Run) -> None:
 
 def _finish(run: Run) -> None:
     run.outcome = "failed" if run.failures else run.outcome
-    lines = [words for event in run.failures or run.findings if (words := describe(event))]
+    lines = [words for event in run.failures or run.events if (words := describe(event))]
     with run.home.store.writing() as database:
         if run.command == "run":
             raise_failure_alert(database, run)

@@ -3,15 +3,15 @@
 from functools import singledispatch
 from importlib import import_module
 
+from flows.events import Event
+
 
 @singledispatch
-def wording(event: object) -> str:
+def wording(event: Event) -> str:
     """The view named as an event's module registers its words: `@wording.register`."""
     raise NotImplementedError(f"{type(event).__name__} has no wording")
 
 
-def describe(event: object) -> str:
-    if isinstance(event, str):
-        return event
+def describe(event: Event) -> str:
     import_module(type(event).__module__.replace(".events.", ".views."))
     return wording(event)

@@ -67,18 +67,14 @@ def print_trial(events: Sequence[Event]) -> None:
 
 def words_of(events: Iterable[Event]) -> list[str]:
     """Without failures and refused messages, which are told on standard error."""
-    told = (
-        each
-        for each in events
-        if not (getattr(each, "is_failure", False) or (isinstance(each, Offered) and each.refusal))
-    )
+    told = (each for each in events if not (each.is_failure or (isinstance(each, Offered) and each.refusal)))
     return list(filter(None, map(describe, told)))
 
 
 def _print_findings(database: Database, run: Run, *, by_year: bool) -> None:
     if is_simulated(database):
         say(SIMULATED_NOTICE, "bold yellow")
-    for words in words_of(run.findings):
+    for words in words_of(run.events):
         say(words)
     has_issues = origin_of(database) != "imported"
     if by_year and has_issues and (years := summary.yearly_quality(database)):

@@ -25,10 +25,9 @@ def describe_status(database: Database, status: dict[str, Any], home: Home) -> s
     if week := latest_week(database):
         lines.append(f"Week of {week['week_start']}: {describe_week(week)}")
     if reference := status["forecast_reference_date"]:
-        is_stale = (
-            status["weeks"] and status["days_since_last_week"] + (status["last_week"] - reference).days > 22
+        lines.append(
+            f"Forecast: from the weeks to {reference}{', all past (stale)' * status['forecast_stale']}."
         )
-        lines.append(f"Forecast: the four weeks after {reference}{', all past (stale)' if is_stale else ''}.")
     if status["last_command"]:
         lines.append(
             "Last {last_command}: {last_run_at:%Y-%m-%d %H:%M} UTC, {last_outcome}.".format_map(status)

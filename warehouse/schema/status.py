@@ -62,7 +62,8 @@ SELECT CASE WHEN last_outcome = 'failed' OR any_failed THEN 'failed'
        origin, is_simulated() AS simulated, index_name, first_week, last_week, weeks,
        today - (last_week + 6) AS days_since_last_week, next_issue_by,
        (SELECT max(reference_date) FROM outlook) AS forecast_reference_date,
-       last_command, last_run_at, last_outcome, last_message
+       last_command, last_run_at, last_outcome, last_message,
+       (SELECT max(target_end_date) FROM outlook) < today AS forecast_stale
 FROM home, known, last_run, followed
 """
 
@@ -85,6 +86,7 @@ STATUS = view(
     last_run_at="When it started, in UTC.",
     last_outcome="Its outcome.",
     last_message="What it found, or why it failed.",
+    forecast_stale="True once every week that was forecast is over.",
 )
 
 SOURCE_STATUS = view(
