@@ -4,30 +4,38 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from flows import FlowError
 from flows.runtime.progress import progress_bar
 from flows.runtime.settings import load_settings
-from flows.runtime.tasks import as_task, in_prefect
+from flows.runtime.tasks import as_task
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 JOBS_IN_FLIGHT = 32  # jobs may carry reports' bytes, so they are made as they are needed
+FORECASTING_THREADS = 2  # a job of 250 series can take 700 MB
 DASK_CONNECT_SECONDS = 15
 
 
-def fan_out(work: Callable[[Job], Result], jobs: Iterable[Job], title: str, total: int) -> list[Result]:
+def fan_out(
+    work: Callable[[Job], Result], jobs: Iterable[Job], title: str, total: int, threads: int = 1
+) -> list[Result]:
     """`work` on each of `total` jobs, in order. It must return its result and write nothing, as it may run
-    on another machine."""
+    on another machine. Without a cluster it runs here, on that many `threads`."""
     address = load_settings().dask_address
-    task = as_task(_call, title) if in_prefect() else _call
     calls = (partial(work, job) for job in jobs)
     results: list[Result] = []
-    finished: Iterator[Any] = _on_dask(task, calls, address) if address and total else map(task, calls)
-    with progress_bar(title) as advance:
+    with progress_bar(title) as advance, ExitStack() as stack:
+        if address and total:
+            finished = _on_dask(as_task(_call, title), calls, address)
+        elif min(threads, total) > 1:
+            finished = stack.enter_context(ThreadPool(threads)).imap(_call, calls)
+        else:
+            finished = map(_call, calls)
         advance(0, total)
         for done in finished:
             results.append(done.result)
@@ -36,8 +44,8 @@ def fan_out(work: Callable[[Job], Result], jobs: Iterable[Job], title: str, tota
 
 
 def fanning_out(title: str) -> Callable[[Callable[[Any], Any], list[Any]], list[Any]]:
-    """`fan_out` for a caller that makes lists of jobs and knows nothing of titles."""
-    return lambda work, jobs: fan_out(work, jobs, title, len(jobs))
+    """`fan_out` for the forecasters' jobs, which share no state and mostly leave the interpreter free."""
+    return lambda work, jobs: fan_out(work, jobs, title, len(jobs), FORECASTING_THREADS)
 
 
 def _call(call: Callable[[], Any]) -> SimpleNamespace:
