@@ -1,8 +1,6 @@
 """A user's weekly or daily counts, wide (a column for each series) or long (series, week_start, value)."""
 
 import re
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,9 +8,9 @@ import pandas as pd
 from transforms import InputError
 from transforms.tables.errors import NoRows
 from transforms.tables.events import daily_counts
-from transforms.tables.files import File, opened
+from transforms.tables.files import File
 from transforms.tables.headers import Vocabulary, plain
-from transforms.tables.keys import DEFAULT_READING, Reading
+from transforms.tables.keys import Reading
 from transforms.tables.numbers import is_blank, read_numbers
 from transforms.tables.repeats import one_row_each
 from transforms.tables.selection import (
@@ -54,21 +52,6 @@ _UNIT_IN_TITLE = re.compile(
 _RATING_WORDS = {word: rating for rating in RATINGS for word in (rating, RATINGS[rating])} | {
     "very poor": "危"
 }
-
-
-@dataclass(frozen=True)
-class ImportedCounts:
-    counts: pd.DataFrame  # week_start, indicator, value, change_pct, row, text
-    ratings: pd.DataFrame  # week_start, rating
-    ignored_columns: tuple[str, ...]
-
-
-def read_counts(path: Path | str, encoding: str | None = None) -> ImportedCounts:
-    """A weekly table's figures as they stand, whatever the date is today."""
-    with opened(Path(path), encoding=encoding) as file:
-        tally = tally_counts(file, DEFAULT_READING, "")
-    counts = tally.counts.rename(columns={"day": "week_start"}).drop(columns=["last_row", "rows_counted"])
-    return ImportedCounts(counts, tally.ratings, tally.ignored_columns)
 
 
 def find_counts(file: File, reading: Reading) -> tuple[Table, list[str]]:
