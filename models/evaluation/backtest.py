@@ -124,8 +124,8 @@ def _blocks(panel: Panel, origins: Origins, weeks: Flags) -> Iterator[tuple[Pane
     length = len(weeks) if origins.uses_later_counts else int(np.flatnonzero(weeks)[-1]) + 1
     panel, origins, totals = panel.head(length), origins.within(weeks[:length]), totals_of(panel)
     is_member = np.zeros(len(panel.names), bool)
-    for target, asked in origins.indices.items():
-        is_member |= panel.indices[target].basket[:, asked].any(axis=1)
+    for target in origins.indices:
+        is_member |= panel.indices[target].basket.any(axis=1)
     members, others = np.flatnonzero(is_member), np.flatnonzero(origins.series.any(axis=1) & ~is_member)
     cuts = np.arange(max(len(members), SERIES_PER_JOB), len(members) + len(others), SERIES_PER_JOB)
     for number, own in enumerate(np.split(np.r_[members, others], cuts)):

@@ -109,10 +109,8 @@ def _of_series(
         coming, part = sampler.coming(rows, weeks), Forecast.blank(np.array(panel.names)[rows], weeks)
         paths = coming.paths(errors)
         sums = np.stack([paths[:, :span].sum(axis=1) for span in TOTAL_WEEKS], axis=1)
-        part.weekly[:], part.totals[:] = (
-            coming.quantiles(),
-            np.moveaxis(np.quantile(sums, QUANTILES, axis=-1), 0, -1),
-        )
+        part.weekly[:] = coming.quantiles()
+        part.totals[:] = np.moveaxis(np.quantile(sums, QUANTILES, axis=-1), 0, -1)
         yield part
 
 

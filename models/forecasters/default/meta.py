@@ -60,11 +60,8 @@ def query_loss(params: Params, tasks: Encoded) -> Tensor:
     """After adapting. Its gradient is the second-order meta-gradient."""
     support = _support(params, Encoded(*(each[:, :SUPPORT_WEEKS] for each in tasks)))
     later = Encoded(*(each[:, SUPPORT_WEEKS - 1 :] for each in tasks))
-    return (
-        _maml(params)
-        .query_losses(params, support, Examples(later, torch.ones_like(later.size[..., 0])))
-        .mean()
-    )
+    query = Examples(later, torch.ones_like(later.size[..., 0]))
+    return _maml(params).query_losses(params, support, query).mean()
 
 
 @torch.no_grad()
