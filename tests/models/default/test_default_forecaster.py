@@ -213,3 +213,10 @@ def test_an_index_whose_outcomes_fell_outside_its_bands_gets_wider_ones():
     )
     assert widened[:, MEDIAN] == pytest.approx(usual[:, MEDIAN])
     assert (np.ptp(widened[:, LOW_80:HIGH_95], axis=1) > 1.3 * np.ptp(usual[:, LOW_80:HIGH_95], axis=1)).all()
+
+
+@pytest.mark.parametrize("weeks", [2, 4, 6])
+def test_after_a_steady_series_falls_to_a_trickle_the_band_holds_both_levels(weeks):
+    values = np.random.default_rng(0).poisson([1000] * 150 + [2] * weeks)
+    first = forecast_of(values).of("s0")[0]
+    assert first[LOW_95] < 10 and 500 < first[HIGH_95] < 2 * values.max()

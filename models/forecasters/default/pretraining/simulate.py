@@ -100,7 +100,7 @@ def _level(weeks: int, noise: float, rng: Generator) -> Floats:
         * (0.2 + noise)
         * rng.standard_t(2.5, weeks).clip(-10, 10)
     )
-    if rng.random() < 0.06:  # a change in how it is counted
+    if rng.random() < 0.1:  # a change in how it is counted
         shifts[rng.integers(weeks)] += rng.choice([-1, 1]) * rng.uniform(1.5, 5)
     return lfilter([1], [1, -rng.choice([1, 0.995, 0.98])], steps + shifts) + trend.cumsum()
 

@@ -23,7 +23,7 @@ FAR_EVERY = 4  # steps: most look only at the near weeks, which cost less and ma
 ORIGINS_PER_HISTORY = 12_000
 STEPS_PER_POOL = 1500
 RATE, MATRIX_RATE = 2e-3, 0.015
-REAL_SHARE = 0.12  # more, and the few real series are learnt by heart
+REAL_SHARE = 0.06  # more, and the few real series are learnt by heart
 PATHS = 32
 TOTAL_WEIGHTS = (0.12, 0.3)
 TASKS = 16
@@ -32,14 +32,14 @@ Source = Callable[[], History]
 
 
 def pretrained(
-    real: Panel, steps: tuple[int, int, int] = (15_000, 1500, 1000), histories: int = 25
+    real: Panel, steps: tuple[int, int, int] = (21_000, 1500, 1000), histories: int = 25
 ) -> dict[str, Tensor]:
     rng, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
     simulated, varied = partial(simulated_history, rng), partial(real_history, real, rng)
     mixed: dict[Source, float] = {simulated: 1 - REAL_SHARE, varied: REAL_SHARE}
     params = network.initial_params(_origins(simulated(), rng)[0], generator)
     params = plainly(params, {simulated: 1.0}, steps[0], 1.0, histories, rng)
-    params = plainly(params, mixed, steps[1], 0.2, histories, rng)
+    params = plainly(params, mixed, steps[1], 0.1, histories, rng)
     return by_maml(meta.with_inner_settings(params), mixed, steps[2], histories, rng)
 
 
