@@ -38,6 +38,14 @@ def keep_weights(weights: Weights, model: Model, source: Panel, folder: Path) ->
         raise ModelError(f"Cannot keep a checkpoint in {path.parent}: {error.strerror}.") from error
 
 
+def drop_inexact(folder: Path, panel: Panel) -> None:
+    """Removes each checkpoint that learnt from other counts than these, however slightly they differ."""
+    for path in folder.glob("*/????-??-??-*.safetensors"):
+        then = (read_weights(path) or {}).get(LEARNT_FROM)
+        if then is None or not np.array_equal(then, _begun(panel.head(then.shape[1])).values, equal_nan=True):
+            path.unlink(missing_ok=True)
+
+
 def _begun(source: Panel) -> Panel:
     """A series that began after the source weeks has no part in what is learnt from them."""
     return source.select(np.flatnonzero(~np.isnan(source.values).all(axis=1)))

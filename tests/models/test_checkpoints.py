@@ -5,7 +5,7 @@ import pytest
 
 from models import ModelError
 from models.evaluation.backtest import forecast_from, latest_origins
-from models.forecasters.checkpoints import KEPT_PER_MODEL
+from models.forecasters.checkpoints import KEPT_PER_MODEL, drop_inexact
 from models.forecasters.interface import Forecast
 from models.forecasters.origins import weeks_before_this_year
 from models.nn import weight_files
@@ -80,6 +80,14 @@ def test_a_mistake_taken_back_leaves_a_clean_homes_forecasts(tmp_path, mistake):
     clean = outcome_of(None).forecasts
     assert not outcome_of(tmp_path, mistake).forecasts.equals(clean)
     assert outcome_of(tmp_path).forecasts.equals(clean)
+
+
+def test_a_slight_mistake_that_was_learnt_can_be_dropped_and_what_is_exact_stays(tmp_path):
+    trains(tmp_path, revised(1))
+    drop_inexact(tmp_path, panel_from(COUNTS))
+    assert outcome_of(tmp_path).forecasts.equals(outcome_of(None).forecasts)
+    drop_inexact(tmp_path, panel_from(revised(500, weeks=120)))
+    assert not trains(tmp_path)
 
 
 def test_only_a_models_own_code_counts(tmp_path, monkeypatch):
