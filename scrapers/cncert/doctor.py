@@ -32,10 +32,6 @@ class Stage:
     message: str
     body: bytes = field(default=b"", repr=False)  # what the site sent
 
-    @property
-    def ok(self) -> bool:
-        return self.outcome == "ok"
-
 
 def examine(site: str, settings: ClientSettings | None = None) -> list[Stage]:
     """Follow the newest issue from the list to its figures. Nothing is stored."""

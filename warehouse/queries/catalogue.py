@@ -7,11 +7,6 @@ from warehouse.queries.counts import names_ever_counted
 from warehouse.schema import TABLES
 
 
-def index_weights(database: Database) -> dict[str, float]:
-    """Of the main index; empty if there is none."""
-    return {row["indicator"]: row["weight"] for row in database.rows("FROM index_weights")}
-
-
 def index_definitions(database: Database) -> dict[str, tuple[str, dict[str, float]]]:
     """Each index's name and weights, by target. The main one is first."""
     found: dict[str, tuple[str, dict[str, float]]] = {}
