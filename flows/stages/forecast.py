@@ -20,6 +20,7 @@ from models import TooLittleHistory
 from models.evaluation.backtest import forecast_from, latest_origins, recent_origins
 from models.evaluation.metrics import BASELINE, on_shared_weeks, score
 from models.forecasters import registry
+from models.forecasters.checkpoints import drop_inexact
 from models.forecasters.interface import Model, Origins, Panel
 from models.nn.weight_files import code_digest
 from transforms.vocabulary import INDEX_TARGET
@@ -43,6 +44,8 @@ def update_forecasts(run: Run) -> None:
     with run.home.store.writing() as database:
         if withdrawn_from := stored.withdraw_mistaken(database):
             run.record(ForecastsWithdrawn(withdrawn_from))
+        if withdrawn_from and panel:
+            drop_inexact(run.home.checkpoints, panel)
         outlook = list(_forecast_with_each_model(database, run, panel, withdrawn_from)) if panel else []
         stored.store_outlook(database, pd.concat(outlook or [pd.DataFrame()]), issue_of(run), inputs)
         stored.store_metrics(database, scores_by_protocol(database, panel) if panel else {})
