@@ -2,11 +2,13 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
+from duckdb import DuckDBPyConnection
 
 from warehouse import FORMAT_VERSION, WarehouseError
 from warehouse.database import Database, literal
@@ -46,7 +48,7 @@ class Store:
                 "`sitcast import`, or name another home with --home."
             )
         if self._private_is_whole():
-            with self._connect(self.private, read_only=True) as database:
+            with self._connect(_reading(self.private)) as database:
                 if self._format_version(database) == FORMAT_VERSION:
                     yield database
                     return
@@ -63,6 +65,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Database]:
         """All of the block's changes are kept or, if it raises or the process dies, none."""
+        _open_for_reading.cache_clear()
         self.private.parent.mkdir(parents=True, exist_ok=True)
         for leftover in self.private.parent.glob(".*.partial*"):
             (shutil.rmtree if leftover.is_dir() else Path.unlink)(leftover)
@@ -95,7 +98,7 @@ class Store:
                 "it. Nothing was changed. Put a backup there or, to accept what analysts changed, a copy of "
                 f"{self.published}."
             )
-        with self._connect(draft, read_only=False) as database:
+        with self._connect(_drafted(draft)) as database:
             if is_new:
                 migrations.create(database.connection)
             elif (found := self._format_version(database)) < FORMAT_VERSION:
@@ -113,7 +116,7 @@ class Store:
             return True
         if not self.editions.knows(checksum(self.private)):
             try:
-                with _attached(self.private, read_only=True) as connection:
+                with _reading(self.private) as connection:
                     for (name,) in connection.sql("SELECT table_name FROM duckdb_tables()").fetchall():
                         connection.table(name).aggregate("max(hash(COLUMNS(*)))").fetchall()
             except duckdb.Error as error:
@@ -124,9 +127,9 @@ class Store:
         return True
 
     @contextmanager
-    def _connect(self, path: Path, *, read_only: bool) -> Iterator[Database]:
+    def _connect(self, opening: AbstractContextManager[DuckDBPyConnection]) -> Iterator[Database]:
         try:
-            with _attached(path, read_only=read_only) as connection:
+            with opening as connection:
                 yield Database(connection)
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise self._unusable(error) from error
@@ -159,12 +162,29 @@ def _where_duckdb_can_write(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
-    # A draft is kept whole or not at all, so it needs no log.
-    mode = "READ_ONLY" if read_only else "RECOVERY_MODE no_wal_writes"
-    with duckdb.connect(config=CONFIG | {"temp_directory": f"{path}.tmp"}) as connection:
-        connection.execute(f"ATTACH {literal(str(path))} AS sitcast (TYPE duckdb, {mode}); USE sitcast")
+def _drafted(path: Path) -> Iterator[DuckDBPyConnection]:
+    """A draft is kept whole or not at all, so it needs no log."""
+    with _attached(path, "RECOVERY_MODE no_wal_writes") as connection:
         yield connection
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[DuckDBPyConnection]:
+    with _open_for_reading(path, _identity(path)).cursor() as cursor:
+        cursor.execute("USE sitcast")
+        yield cursor
+
+
+@lru_cache(maxsize=1)
+def _open_for_reading(path: Path, identity: tuple[int, ...]) -> DuckDBPyConnection:
+    """Kept open while the file is the same one, as a run reads it many times."""
+    return _attached(path, "READ_ONLY")
+
+
+def _attached(path: Path, mode: str) -> DuckDBPyConnection:
+    connection = duckdb.connect(config=CONFIG | {"temp_directory": f"{path}.tmp"})
+    connection.execute(f"ATTACH {literal(str(path))} AS sitcast (TYPE duckdb, {mode}); USE sitcast")
+    return connection
 
 
 def _identity(file: Path) -> tuple[int, ...]:

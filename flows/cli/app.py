@@ -1,5 +1,6 @@
 """The `sitcast` command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -79,7 +80,8 @@ def main() -> None:
     # The libraries make millions of objects as they load, and none of it is garbage.
     gc.set_threshold(200_000, 20, 20)
     code = run(sys.argv[1:])
+    # All is written by now. Taking the libraries apart again would add a tenth to a command's time.
+    atexit._run_exitfuncs()
     with suppress(BrokenPipeError):
         sys.stdout.flush()
-    gc.freeze()  # nor is it worth a last collection at exit
-    sys.exit(code)
+    os._exit(code)
