@@ -52,6 +52,8 @@ def prefect_api(pytestconfig):
     """A real Prefect server on loopback. Import Prefect and its flows only after asking for this."""
     stack, folder = pytestconfig.stash[PREFECT_STACK]
     stack.enter_context(prefect_server(Home(folder)))
+    import prefect.main  # noqa: F401 (it reads the address now, once)
+
     return os.environ.pop("PREFECT_API_URL")  # left set, it would make a Prefect flow of every command
 
 

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -58,7 +59,9 @@ def site():
 
 @contextmanager
 def running(command, **options):
-    with subprocess.Popen(command, **options) as process:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, preexec_fn=heed, **options) as process:
         try:
             yield process
         finally:
@@ -175,7 +178,7 @@ def test_prefect_yaml_has_the_schedule_of_serve(prefect_api):
     ]
 
 
-def test_a_dask_cluster_gives_the_local_results(sitcast_in, query, monkeypatch, tmp_path):
+def test_a_dask_cluster_gives_the_local_results(sitcast_in, prefect_api, query, monkeypatch, tmp_path):
     from distributed import Client, LocalCluster
 
     def work(name):
@@ -204,7 +207,12 @@ def test_a_dask_cluster_gives_the_local_results(sitcast_in, query, monkeypatch, 
         ]
 
     cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit=None
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        memory_limit=None,
+        env={"PREFECT_API_URL": prefect_api},
     )
     with sample_site(date(2017, 3, 1)) as site, cluster, Client(cluster) as client:
         local = work("local")
