@@ -1,8 +1,8 @@
 """Gives analysts a new copy of the warehouse, whatever they are doing with the old one.
 
 `sitcast.duckdb` is a link to the newest edition, and is replaced by rename. DuckDB keeps a read-write
-session's log beside the link's target, so what an analyst writes to an old edition cannot be replayed into
-a new one. With a plain file it would be, silently.
+connection's log beside the link's target, so what an analyst writes to an old edition cannot be replayed
+into a new one. With a plain file it would be, silently.
 """
 
 import fcntl

@@ -1,5 +1,6 @@
 """Forecasts and their record, as tables."""
 
+from collections.abc import Callable
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -76,8 +77,12 @@ def _week(row: dict[str, Any]) -> str:
     return f"{row['target_end_date']}{' (past)' * row['stale']}"
 
 
-def _band(low: float | None, high: float | None, form: str = ",.0f") -> str:
-    return "-" if low is None else f"{low:{form}} to {high:{form}}"
+def _count(value: float | None) -> str:
+    return f"{value / 1e6:,.1f}M" if value and value >= 1e6 else figure(value, ",.0f")
+
+
+def _band(low: float | None, high: float | None, written: Callable[[float | None], str] = _count) -> str:
+    return "-" if low is None else f"{written(low)} to {written(high)}"
 
 
 def _print_index(rows: list[dict[str, Any]], label: str) -> None:
@@ -87,7 +92,7 @@ def _print_index(rows: list[dict[str, Any]], label: str) -> None:
         f"Index “{rows[0]['index_name']}”, forecast from the weeks to {rows[0]['reference_date']}{label}",
         ["Week ending", first, "80% band", *others],
         (
-            [_week(row), figure(row["median"]), _band(row["low_80"], row["high_80"], ".3f")]
+            [_week(row), figure(row["median"]), _band(row["low_80"], row["high_80"], figure)]
             + [figure(medians.get((model, row["horizon"]))) for model in others]
             for row in rows
             if row["model_id"] == first
@@ -102,12 +107,12 @@ def _print_series(rows: list[dict[str, Any]], label: str) -> None:
         ["Series", "Week ending", "Expected", "80% band", "naive", "13 weeks", "80% band", "Skill"],
         (
             [
-                row["target"] + " (chained from %)" * (row["unit"] == "chained"),
+                row["target"] + "*" * (row["unit"] == "chained"),
                 _week(row),
-                figure(row["median"], ",.0f"),
+                _count(row["median"]),
                 _band(row["low_80"], row["high_80"]),
-                figure(row["naive"], ",.0f"),
-                figure(row["total"], ",.0f"),
+                _count(row["naive"]),
+                _count(row["total"]),
                 _band(row["total_low"], row["total_high"]),
                 figure(row["wis_skill"], "+.0%"),
             ]
@@ -118,3 +123,5 @@ def _print_series(rows: list[dict[str, Any]], label: str) -> None:
     if len(rows) > len(shown):
         say(f"...and {len(rows) - len(shown):,} smaller ones, in `latest_forecast` and `latest_totals`.")
     say("13 weeks is the total after the last week known. Skill is the lead over naive, one week ahead.")
+    if any(row["unit"] == "chained" for row in shown):
+        say("* A level worked out from percentages, not a count.")

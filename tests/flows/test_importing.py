@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from transforms.tables.keys import Reading
+from warehouse import FORMAT_VERSION
 
 PUBLISHED = Path(__file__).parents[1] / "data" / "cncert_published_figures.csv"
 FORECAST = (
@@ -112,10 +113,11 @@ def test_backtests_of_the_home_and_of_its_file_agree(sitcast, series, home, quer
     ]
 
 
-def test_a_home_of_format_1_opens_whole_and_carries_on(sitcast, home, query):
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_home_of_each_format_opens_whole_and_carries_on(sitcast, home, query, version):
     from warehouse.schema import TABLES
 
-    shutil.unpack_archive(PUBLISHED.with_name("home-format-1.tar.xz"), home.folder, filter="data")
+    shutil.unpack_archive(PUBLISHED.with_name(f"home-format-{version}.tar.xz"), home.folder, filter="data")
     kept = {
         name: f"SELECT COLUMNS({[column[0] for column in query(home, f'DESCRIBE {name}')]}) FROM {name}"
         for name in ("count_versions", "forecast_versions", "runs", "alerts", "assessments")
