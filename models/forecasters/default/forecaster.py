@@ -110,7 +110,7 @@ def _of_series(
         paths = coming.paths(errors)
         sums = np.stack([paths[:, :span].sum(axis=1) for span in TOTAL_WEEKS], axis=1)
         part.weekly[:] = coming.quantiles()
-        part.totals[:] = np.moveaxis(np.quantile(sums, QUANTILES, axis=-1), 0, -1)
+        part.totals[:] = np.moveaxis(np.quantile(sums, QUANTILES, axis=-1, method="nearest"), 0, -1)
         yield part
 
 
