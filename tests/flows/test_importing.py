@@ -126,7 +126,7 @@ def test_a_home_of_each_format_opens_whole_and_carries_on(sitcast, home, query, 
     assert all(before[name] for name in kept.keys() - {"alerts"})
     assert sitcast("forecast").code == 0
     for name, sql in kept.items():
-        assert set(before[name]) <= set(query(home, sql)), name
+        assert set(map(repr, before[name])) <= set(map(repr, query(home, sql))), name
     assert query(home, SITUATION) == [pytest.approx(week) for week in situation]
     # A change to the schema that comes without a migration fails here.
     for table in TABLES.values():
