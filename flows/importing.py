@@ -9,6 +9,7 @@ from flows.stages.imports import checked_import, note_history, store_import
 from flows.stages.index import update_index
 from flows.stages.lifecycle import recorded_run
 from transforms.tables.keys import DEFAULT_READING, Reading
+from warehouse.store import blank_warehouse
 
 
 @offline_flow("sitcast-import")
@@ -21,6 +22,8 @@ def import_counts(
 ) -> Run:
     """Loads a file's counts and updates the indices. A file that cannot be used changes nothing."""
     place = Home(home)
+    if not place.store.newest:
+        blank_warehouse()
     checked = checked_import(place, file, reading, name, index)
     with recorded_run(place, "import") as run:
         store_import(run, checked)

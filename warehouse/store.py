@@ -3,9 +3,10 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -14,6 +15,9 @@ from warehouse import FORMAT_VERSION, WarehouseError
 from warehouse.database import Database, literal
 from warehouse.editions import FILE_NAME, Editions, checksum
 from warehouse.files import replacing
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 # Analysts' tools lag, and sitcast contacts nothing unasked.
 CONFIG: dict[str, str | bool | int | float | list[str]] = {
@@ -86,8 +90,8 @@ class Store:
         """Opens at `draft` the last state that sitcast itself wrote, in today's format."""
         from warehouse import migrations
 
-        if is_new := not self.newest:
-            draft.unlink(missing_ok=True)  # DuckDB takes an empty file for a damaged one
+        if not self.newest:
+            draft.write_bytes(blank_warehouse().result())
         elif self._private_is_whole():
             shutil.copyfile(self.private, draft)
         elif self._is_restored_from_published():
@@ -99,9 +103,7 @@ class Store:
                 f"{self.published}."
             )
         with self._connect(_drafted(draft)) as database:
-            if is_new:
-                migrations.create(database.connection)
-            elif (found := self._format_version(database)) < FORMAT_VERSION:
+            if (found := self._format_version(database)) < FORMAT_VERSION:
                 migrations.upgrade(database.connection, found)
             yield database
 
@@ -148,6 +150,23 @@ class Store:
                 "It was left as it is. Upgrade sitcast."
             )
         return found
+
+
+@cache
+def blank_warehouse() -> "Future[bytes]":
+    """Made in the background. Whoever will need one can ask early, and load libraries meanwhile."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from warehouse import migrations
+
+    def make() -> bytes:
+        with TemporaryDirectory() as folder:
+            with _drafted(file := Path(folder) / FILE_NAME) as connection:
+                migrations.create(connection)
+                connection.execute("CHECKPOINT")
+            return file.read_bytes()
+
+    return ThreadPoolExecutor(1).submit(make)
 
 
 @contextmanager

@@ -18,7 +18,6 @@ from flows.alerts.message import Message, as_name
 from flows.alerts.services import SERVICES, Service, fields_of, service_at
 from flows.alerts.settings import MAILBOX, SMTP_PORTS, AlertSettings
 from flows.runtime import clock
-from scrapers.exchange import FetchError, is_loopback, post
 
 REPLY_SECONDS = 10  # in all, however slowly the answer drips
 
@@ -111,6 +110,8 @@ class Mail:
 
     def _hand_over(self, message: Message) -> dict[str, Any]:
         """Returns the recipients that were refused."""
+        from scrapers.exchange import is_loopback
+
         parts, tls = urlsplit(self.address), ssl.create_default_context()
         host, port = parts.hostname or "", parts.port or SMTP_PORTS[parts.scheme]
         user = unquote(parts.username or "")
@@ -144,6 +145,8 @@ class Mail:
 
 
 def _post(address: str, body: bytes) -> str:
+    from scrapers.exchange import FetchError, post
+
     try:
         answer = post(address, body, {"Content-Type": "application/json"}, "the webhook", REPLY_SECONDS)
     except FetchError as error:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import singledispatch
+from typing import TYPE_CHECKING
 
 from flows import FlowError
 from flows.events.sources import HistoryToCome, SourceFailed
@@ -15,7 +16,6 @@ from flows.runtime.tasks import stage
 from flows.stages.origin import check_origin
 from scrapers import ScrapeError
 from scrapers.archive import Archive
-from scrapers.feeds.address import Feed
 from scrapers.feeds.delivery import Delivery as Arrival
 from scrapers.feeds.files import keep_file
 from transforms import InputError
@@ -29,6 +29,9 @@ from transforms.config.sources import (
     UrlSource,
 )
 from transforms.vocabulary import FIRST_YEAR
+
+if TYPE_CHECKING:
+    from scrapers.feeds.address import Feed
 
 NVD_HISTORY = timedelta(weeks=156)  # what weekly runs work back to
 NVD_REQUESTS_A_RUN = 30  # three minutes without a key, and enough weeks for a first forecast
@@ -121,6 +124,8 @@ def _(source: ReadingsSource, run: Run, scope: Scope) -> Iterable[Arrival]:
     return ()
 
 
-def feed_of(source: UrlSource | NvdSource) -> Feed:
+def feed_of(source: UrlSource | NvdSource) -> "Feed":
+    from scrapers.feeds.address import Feed
+
     interval = timedelta(minutes=source.minutes_between_fetches)
     return Feed(source.name, source.url, source.headers, interval, source.is_public)

@@ -1,6 +1,7 @@
 """A run in a home: it holds the lock, is recorded whatever happens, and ends by publishing."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from uuid import uuid4
@@ -73,7 +74,8 @@ def _finish(run: Run) -> None:
     for offered in run.events_of(Offered):
         if offered.refusal:
             note(describe(offered))
-    for kept in publish(run.home.store):
-        run.record(AnalystChangesKept(kept))
-    write_home_report(run.home, run.home.report, run.settings.lang)
+    with ThreadPoolExecutor(1) as beside:  # copying a large warehouse leaves the interpreter free
+        publishing = beside.submit(publish, run.home.store)
+        write_home_report(run.home, run.home.report, run.settings.lang)
+        run.record(*map(AnalystChangesKept, publishing.result()))
     prefect_log.leave_summary(run.command, run.outcome, "\n".join(notice + lines).splitlines())
