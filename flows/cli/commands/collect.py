@@ -1,5 +1,6 @@
 """Commands that name the sources, and bring their counts in."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +42,10 @@ def run(
 
     with prefect_server(place := _checked(home)):
         from flows.weekly import weekly
+
+        if not only_when_due:  # they would load later; now Prefect's server is starting on another core
+            import_module("transforms.counts.suite")
+            import_module("models.forecasters.default.forecaster")
 
         print_run(weekly(place.folder, site, only_when_due, only=only))
 
