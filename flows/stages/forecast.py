@@ -23,7 +23,6 @@ from models.forecasters import registry
 from models.forecasters.checkpoints import drop_inexact
 from models.forecasters.interface import Model, Origins, Panel
 from models.nn.weight_files import code_digest
-from transforms.vocabulary import INDEX_TARGET
 from warehouse.database import Database
 from warehouse.queries import forecasts as stored
 from warehouse.queries.home import status_of
@@ -60,7 +59,7 @@ def scores_by_protocol(database: Database, panel: Panel) -> dict[str, pd.DataFra
     for kind in ("live", "backtest"):
         forecasts = stored.forecasts_to_score(database, kind, panel.sundays[-1].item())
         scores = score(forecasts, panel)
-        next_weeks = forecasts[forecasts.target.str.match(rf"{INDEX_TARGET}(:|$)") & (forecasts.horizon == 1)]
+        next_weeks = forecasts[forecasts.target.isin(list(panel.indices)) & (forecasts.horizon == 1)]
         by_protocol |= {
             kind: scores[~scores.is_total],
             f"{kind}-total": scores[scores.is_total],

@@ -1,6 +1,5 @@
 """From a user's files to claims in the home. Real rows always win over simulated ones."""
 
-import hashlib
 import json
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -11,6 +10,7 @@ import pandas as pd
 from flows import FlowError
 from flows.events import assess as events
 from flows.runtime.run import Run
+from flows.stages.deliveries import checksum_of
 from transforms.assessment.groups import READINGS
 from transforms.assessment.history import History, in_order, numbering_of, replaced_readings
 from transforms.assessment.inventory import read_inventory
@@ -39,7 +39,7 @@ class Files:
 
     def keys(self) -> str:
         """Changes whenever reading the files might give something else."""
-        digests = {role: [path.name, _sha256(path)] for role, path in self.paths.items()}
+        digests = {role: [path.name, checksum_of(path)] for role, path in self.paths.items()}
         return json.dumps(digests | {"encoding": self.encoding}, ensure_ascii=False)
 
 
@@ -150,7 +150,7 @@ def _register(run: Run, database: Database, delivery: Delivery, source: tuple[st
     path = next(iter(delivery.files.paths.values()))
     name, address = source or (path.name, path.name)
     row = {"source_name": name, "address": address, "file_name": path.name, "is_import": not source}
-    row |= {"content": "readings", "sha256": _sha256(path), "keys": delivery.keys}
+    row |= {"content": "readings", "sha256": checksum_of(path), "keys": delivery.keys}
     if delivery.tables:
         rows = with_a_reading(delivery.tables[0].rows)
         row["row_count"] = len(rows)
@@ -166,8 +166,3 @@ def _claim(database: Database, number: int, delivery: Delivery, rows: pd.DataFra
     if file := delivery.scored:
         queries.add_rows(database, number, file.rows, READINGS, is_scored=True, simulated=simulated)
     queries.add_limits(database, number, delivery.limits, simulated=simulated)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
